@@ -1,0 +1,1 @@
+"""Projects, documents, answers, and the reports on them."""

@@ -1,0 +1,70 @@
+"""A file's lines, as text."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from annotate.messages import Message, Refusal
+
+GZIP_MAGIC = b"\x1f\x8b"
+
+
+@dataclass
+class Source:
+    name: str
+    encoding: str
+    data: bytes
+    notices: list[Message] = field(default_factory=list)  # what a reader did that it should say
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line that is not blank, with its number and without its ending."""
+        stream = io.TextIOWrapper(io.BytesIO(self.data), self.encoding)
+        for number, line in enumerate(stream, start=1):
+            # Files that were joined with `cat` have a byte order mark at each seam.
+            line = line.removesuffix("\n").removeprefix("\ufeff")
+            if line.strip():
+                yield number, line
+
+
+def open_source(path: Path, *, name: str | None = None, encoding: str | None = None) -> Source:
+    """Read a plain or gzipped file. `name` is what messages call it."""
+    name = name or str(path)
+    try:
+        data = path.read_bytes()
+        if data.startswith(GZIP_MAGIC):
+            data = gzip.decompress(data)
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or str(error)
+        raise Refusal(
+            Message("unreadable", "The file cannot be read: %(reason)s.", reason=reason).at(name)
+        ) from error
+
+    if encoding is None:
+        import chardet
+
+        encoding = chardet.detect(data, max_bytes=len(data) or 1, prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise Refusal(
+            Message(
+                "not_text", "This is not a text file. If it is, name its encoding (--encoding)."
+            ).at(name)
+        )
+    try:
+        data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise Refusal(
+            Message(
+                "wrong_encoding",
+                "This is not valid %(encoding)s. Name the file's encoding (--encoding).",
+                encoding=encoding,
+            ).at(name, line)
+        ) from error
+    except (LookupError, ValueError) as error:
+        raise Refusal(
+            Message("unknown_encoding", "“%(encoding)s” is not an encoding.", encoding=encoding)
+        ) from error
+    return Source(name, encoding.lower(), data)

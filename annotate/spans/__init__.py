@@ -1,0 +1,1 @@
+"""Spans, tokens and tag schemes. Plain Python: no Django."""

@@ -1,0 +1,1 @@
+"""Snapshots, runs, models and predictions."""

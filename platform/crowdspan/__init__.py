@@ -1,0 +1,1 @@
+"""Accounts, jobs and live updates, and the settings that join the apps."""
