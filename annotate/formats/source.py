@@ -45,7 +45,7 @@ def open_source(path: Path, *, name: str | None = None, encoding: str | None = N
     if encoding is None:
         import chardet
 
-        encoding = chardet.detect(data, max_bytes=len(data) or 1, prefer_superset=True)["encoding"]
+        encoding = chardet.detect(data, max_bytes=len(data) or 1)["encoding"]
     if encoding is None:
         raise Refusal(
             Message(
