@@ -1,0 +1,1 @@
+"""Agreement, consensus, workers and inconsistencies. Plain Python and numpy: no Django."""

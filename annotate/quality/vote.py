@@ -1,0 +1,33 @@
+"""Majority vote over tokens' BIO tags."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from annotate.spans.records import Record
+from annotate.spans.span import Span
+from annotate.spans.tags import BIO, OUTSIDE, TagScheme
+from annotate.spans.tokens import to_characters, to_tokens, tokenize
+
+
+def vote(
+    records: Sequence[Record], *, unit: str, labels: Sequence[str]
+) -> list[tuple[Span, ...] | None]:
+    scheme = TagScheme(BIO, labels)
+    return [_vote(record, unit, scheme) if record.counted else None for record in records]
+
+
+def _vote(record: Record, unit: str, scheme: TagScheme) -> tuple[Span, ...]:
+    tokens = tokenize(record.text, unit)
+    answers = [
+        scheme.encode(to_tokens(answer.spans, tokens, scheme.labels).spans, len(tokens))
+        for answer in record.counted
+    ]
+    return to_characters(scheme.decode(map(_winner, zip(*answers, strict=True))), tokens)
+
+
+def _winner(tags: tuple[int, ...]) -> int:
+    """A tie goes to an entity, as workers miss more than they invent; then by label, B before I."""
+    if 2 * tags.count(tags[0]) > len(tags):
+        return tags[0]
+    votes = Counter(tags)
+    return min(votes, key=lambda tag: (-votes[tag], tag == OUTSIDE, tag))
