@@ -1,0 +1,218 @@
+"""What a run can be asked for, and what a project must have for it. Imports no torch."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, fields
+
+from annotate.messages import Message, gettext_noop
+
+FOLDS = 5
+MAX_SEED = 2**32 - 1
+MAX_EPOCHS = 10_000
+
+CROWD_LAYERS = ("answers", "vote", "consensus")
+CURATED_LAYERS = ("noisy", "clean")
+LAYERS = (*CROWD_LAYERS, *CURATED_LAYERS)
+PRESETS = ("default", "paper", "baseline")
+DEVICES = ("auto", "cpu", "cuda")
+ENCODERS = ("features", "tokens")
+
+
+@dataclass(frozen=True)
+class Method:
+    module: str  # in learning.ner.methods
+    title: str
+    summary: str
+    layers: tuple[str, ...] = ()  # what it trains on; none means that `on` chooses
+    annotators: int = 0  # the fewest that it can work with
+    folds: int = 0  # how many parts it cuts the noisy split into
+
+
+METHODS = {
+    "lstm-crf": Method(
+        "lstm_crf",
+        gettext_noop("BiLSTM-CRF"),
+        gettext_noop("One tagger, trained on the labels that you choose. The quickest."),
+    ),
+    "alcrowd": Method(
+        "alcrowd",
+        gettext_noop("ALCrowd"),
+        gettext_noop(
+            "Learns from every annotator's answers, with an adversary that works against "
+            "their individual habits."
+        ),
+        layers=("answers",),
+        annotators=2,
+    ),
+    "dcner": Method(
+        "dcner",
+        gettext_noop("DCNER"),
+        gettext_noop(
+            "Distils a large noisy split, then calibrates on a small clean one. "
+            "Trains eight networks."
+        ),
+        layers=("noisy", "clean"),
+        folds=FOLDS,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    method: str = "lstm-crf"
+    on: tuple[str, ...] = ()
+    preset: str = "default"
+    epochs: int | None = None  # the most that any one network trains for
+    seed: int = 1
+    device: str = "auto"
+    encoder: str | None = None  # None leaves it to the preset
+    vectors: str | None = None  # a path
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """What a project has outside dev and test."""
+
+    answers: int = 0  # counted ones
+    annotators: int = 0  # who gave them
+    noisy: int = 0  # documents with curated labels
+    clean: int = 0
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """No `choices`: `obstacles` refuses a bad value in the same words on every surface."""
+    add, default = parser.add_argument, Options()
+    add("--method", default=default.method, help=f"{', '.join(METHODS)} (default: %(default)s)")
+    add(
+        "--on",
+        action="append",
+        metavar="LAYER",
+        help=f"what lstm-crf trains on, repeatable: {', '.join(LAYERS)} "
+        "(default: the answers if there are any, else noisy and clean)",
+    )
+    add(
+        "--preset",
+        default=default.preset,
+        help="default (sized to the corpus), paper (the published settings) or baseline "
+        "(fixed sizes and no early stopping, for timing)",
+    )
+    add("--epochs", type=int, metavar="N", help="train each network for at most N epochs")
+    add(
+        "--seed",
+        type=int,
+        default=default.seed,
+        metavar="N",
+        help="the same seed repeats a run (default: %(default)s)",
+    )
+    add("--device", default=default.device, help="cpu, cuda, or auto: CUDA when present")
+    add(
+        "--encoder",
+        help="features (tokens with bigrams, shapes and affixes) or tokens (alone); "
+        "by default the preset decides",
+    )
+    add("--vectors", metavar="FILE", help="pretrained vectors as word2vec text, plain or gzipped")
+
+
+def from_arguments(namespace: Namespace) -> Options:
+    values = {field.name: getattr(namespace, field.name) for field in fields(Options)}
+    return Options(**{**values, "on": tuple(dict.fromkeys(namespace.on or ()))})
+
+
+def layers(options: Options, inventory: Inventory) -> tuple[str, ...]:
+    """The layers that the run trains on."""
+    if chosen := METHODS[options.method].layers or options.on:
+        return tuple(layer for layer in LAYERS if layer in chosen)
+    if inventory.answers:
+        return ("answers",)
+    return tuple(layer for layer in CURATED_LAYERS if getattr(inventory, layer))
+
+
+def obstacles(options: Options, inventory: Inventory) -> list[Message]:
+    """Why this run cannot work on such a project, and what to do; empty if it can."""
+    return list(_bad_values(options)) or list(_missing(options, inventory))
+
+
+def _bad_values(options: Options) -> Iterator[Message]:
+    named: list[tuple[str, str, Collection[str]]] = [
+        ("method", options.method, METHODS),
+        *(("on", layer, LAYERS) for layer in options.on),
+        ("preset", options.preset, PRESETS),
+        ("device", options.device, DEVICES),
+    ]
+    if options.encoder is not None:
+        named.append(("encoder", options.encoder, ENCODERS))
+    for option, value, choices in named:
+        if value not in choices:
+            yield Message(
+                "unknown_choice",
+                "“%(option)s” cannot be “%(value)s”. Choose one of: %(choices)s.",
+                option=option,
+                value=value,
+                choices=", ".join(choices),
+            )
+
+    ranges = [("seed", options.seed, 0, MAX_SEED)]
+    if options.epochs is not None:
+        ranges.append(("epochs", options.epochs, 1, MAX_EPOCHS))
+    for option, number, least, most in ranges:
+        if type(number) is not int or not least <= number <= most:
+            yield Message(
+                "bad_number",
+                "“%(option)s” must be a whole number from %(least)s to %(most)s.",
+                option=option,
+                least=least,
+                most=most,
+            )
+
+    if options.on and options.method in METHODS and METHODS[options.method].layers:
+        yield Message(
+            "fixed_layers",
+            "%(method)s always trains on: %(layers)s. Leave out “on”, or use lstm-crf.",
+            method=options.method,
+            layers=", ".join(METHODS[options.method].layers),
+        )
+
+
+def _missing(options: Options, inventory: Inventory) -> Iterator[Message]:
+    method, wanted = METHODS[options.method], layers(options, inventory)
+    if not wanted:
+        yield Message(
+            "nothing_labelled",
+            "Nothing outside dev and test is labelled. Collect or import answers, or put "
+            "documents with curated labels in the noisy or clean split.",
+        )
+    if any(layer in CROWD_LAYERS for layer in wanted):
+        if not inventory.answers:
+            yield Message(
+                "no_answers",
+                "There are no submitted answers outside dev and test. Collect or import some, "
+                "or train on the noisy and clean splits.",
+            )
+        elif inventory.annotators < method.annotators:
+            yield Message(
+                "one_annotator",
+                "%(method)s learns from how annotators differ, but all answers are from one "
+                "annotator. Collect answers from another, or use lstm-crf.",
+                method=options.method,
+            )
+    if "noisy" in wanted and not inventory.noisy:
+        yield Message(
+            "no_noisy",
+            "The noisy split has no labelled documents. Give documents curated labels, such as "
+            "the vote, and move them to noisy.",
+        )
+    elif inventory.noisy < method.folds:
+        yield Message(
+            "too_few_noisy",
+            "%(method)s cuts the noisy split into %(folds)s folds, so it needs at least that many "
+            "different texts there (now: %(count)s). Move more labelled documents to noisy.",
+            method=options.method,
+            folds=method.folds,
+            count=inventory.noisy,
+        )
+    if "clean" in wanted and not inventory.clean:
+        yield Message(
+            "no_clean",
+            "The clean split has no labelled documents. Check the labels of some documents "
+            "and move them to clean.",
+        )

@@ -1,0 +1,246 @@
+"""Which texts and labels a run trains, selects and scores on. Imports no torch."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from annotate.messages import Message, Refusal
+from annotate.quality.consensus import DEFAULT_METHOD, consensus
+from annotate.spans.records import HELD_OUT, Record
+from annotate.spans.span import Span
+from annotate.spans.tokens import UNITS
+from learning.ner.options import CURATED_LAYERS, METHODS, Inventory, Options, layers, obstacles
+from learning.ner.vectors import check_vectors
+
+DEV_SHARE = 0.1
+MAX_DEV = 1000  # texts in a dev set that the run holds out itself
+QUICK = 2000  # documents that can be voted on while a user waits
+
+
+class Labelled(NamedTuple):
+    text: str
+    spans: tuple[Span, ...]  # in characters, as given
+    annotator: str | None = None
+
+
+@dataclass
+class Plan:
+    train: dict[str, list[Labelled]] = field(default_factory=dict)  # by layer
+    dev: list[Labelled] = field(default_factory=list)
+    test: list[Labelled] = field(default_factory=list)
+    notices: list[Message] = field(default_factory=list)
+    counts: dict[str, int] = field(default_factory=dict)
+
+    def note(self, message: Message) -> None:
+        """Record the message's count under its code, and tell the user unless it is zero."""
+        self.counts[message.code] = message.params["count"]
+        if message.params["count"]:
+            self.notices.append(message)
+
+
+def check(records: Sequence[Record], options: Options, *, unit: str, labels: Sequence[str]) -> None:
+    """Refuse a run that cannot work. Quick enough for a web request."""
+    make_plan(records, options, unit=unit, labels=labels, rough=len(records) > QUICK)
+
+
+def make_plan(
+    records: Sequence[Record],
+    options: Options,
+    *,
+    unit: str,
+    labels: Sequence[str],
+    rough: bool = False,
+) -> Plan:
+    """`rough` spares the time of a consensus, by judging the answers in its place."""
+    if unit not in UNITS:
+        raise Refusal(
+            Message(
+                "unknown_choice",
+                "“%(option)s” cannot be “%(value)s”. Choose one of: %(choices)s.",
+                option="unit",
+                value=unit,
+                choices=", ".join(UNITS),
+            )
+        )
+    plan = Plan(dev=_curated(records, "dev"), test=_curated(records, "test"))
+    reserved = {record.text for record in records if record.split in HELD_OUT}
+    outside = [r for r in records if r.split not in HELD_OUT and r.text.strip()]
+    usable = [record for record in outside if record.text not in reserved]
+
+    inventory = _inventory(usable)
+    if found := obstacles(options, inventory):
+        if not obstacles(options, _inventory(outside)):
+            found.append(_left_out(len(outside) - len(usable)))
+        raise Refusal(*found)
+    if options.vectors is not None:
+        check_vectors(Path(options.vectors))
+
+    chosen = layers(options, inventory)
+    plan.note(_left_out(sum(r.text in reserved and _feeds(r, chosen) for r in outside)))
+    plan.note(
+        Message(
+            "unlabelled",
+            "Documents left out because they have no curated labels: %(count)s.",
+            count=sum(r.spans is None and r.split in (*HELD_OUT, *chosen) for r in records),
+        )
+    )
+    _check_labels(records, labels)
+    for layer in chosen:
+        plan.train[layer] = _layer(usable, "answers" if _is_voted(layer) else layer, unit, labels)
+    _refuse_any(_spanless(plan, options))
+
+    if not plan.dev:
+        plan.dev = _hold_out(usable, chosen, options, unit, labels)
+        held = {item.text for item in plan.dev}
+        usable = [record for record in usable if record.text not in held]
+        for layer, items in plan.train.items():
+            plan.train[layer] = [item for item in items if item.text not in held]
+        plan.note(
+            Message(
+                "held_out",
+                "There is no dev split, so some training texts were held out to serve as one: "
+                "%(count)s. The dev score is only as good as their labels.",
+                count=len(held),
+            )
+        )
+        if obstacles(options, _inventory(usable)) or any(_spanless(plan, options)):
+            raise Refusal(_too_little())
+    if not _has_spans(plan.dev):
+        raise Refusal(
+            Message(
+                "no_dev_spans",
+                "The dev split has no spans, so it cannot tell a good model from a bad one. "
+                "Move some documents that have spans to dev.",
+            )
+        )
+
+    if not rough:
+        for layer in filter(_is_voted, chosen):
+            plan.train[layer] = _layer(usable, layer, unit, labels)
+        _refuse_any(_spanless(plan, options))
+    return plan
+
+
+def _inventory(records: Sequence[Record]) -> Inventory:
+    annotators = [answer.annotator for record in records for answer in record.counted]
+    return Inventory(
+        answers=len(annotators),
+        annotators=len(set(annotators)),
+        # A repeated text lies in one fold, so it counts once.
+        noisy=len({item.text for item in _curated(records, "noisy")}),
+        clean=len(_curated(records, "clean")),
+    )
+
+
+def _is_voted(layer: str) -> bool:
+    return layer in ("vote", "consensus")
+
+
+def _feeds(record: Record, chosen: Sequence[str]) -> bool:
+    """Whether the record gives labels to any of these layers."""
+    if record.split in chosen and record.spans is not None:
+        return True
+    return any(layer not in CURATED_LAYERS for layer in chosen) and bool(record.counted)
+
+
+def _curated(records: Sequence[Record], split: str) -> list[Labelled]:
+    return [Labelled(r.text, r.spans) for r in records if r.split == split and r.spans is not None]
+
+
+def _layer(
+    records: Sequence[Record], layer: str, unit: str, labels: Sequence[str]
+) -> list[Labelled]:
+    if layer in CURATED_LAYERS:
+        return _curated(records, layer)
+    if layer == "answers":
+        return [Labelled(r.text, a.spans, a.annotator) for r in records for a in r.counted]
+    method = "vote" if layer == "vote" else DEFAULT_METHOD
+    agreed = consensus(records, method=method, unit=unit, labels=labels)
+    return [Labelled(r.text, s) for r, s in zip(records, agreed, strict=True) if s is not None]
+
+
+def _hold_out(
+    records: Sequence[Record],
+    chosen: Sequence[str],
+    options: Options,
+    unit: str,
+    labels: Sequence[str],
+) -> list[Labelled]:
+    """A share of the different texts, with the best labels that each has."""
+    candidates = [record for record in records if _feeds(record, chosen)]
+    if "clean" in chosen:
+        clean = [record for record in candidates if _feeds(record, ["clean"])]
+        if len({record.text for record in clean if record.spans}) > 1:
+            candidates = clean
+        elif METHODS[options.method].layers:  # it cannot spare its only clean spans
+            candidates = [record for record in candidates if not _feeds(record, ["clean"])]
+    by_text = {record.text: record for record in sorted(candidates, key=lambda r: r.trusted)}
+    size = min(DEV_SHARE * len(by_text), MAX_DEV)
+    texts = random.Random(options.seed).sample(sorted(by_text), min(len(by_text), QUICK))
+    pool = [by_text[text] for text in texts]
+
+    votes = consensus(pool, method="vote", unit=unit, labels=labels)
+    items = [
+        Labelled(r.text, r.spans)
+        if r.spans is not None and (r.trusted or r.split in chosen)
+        else Labelled(r.text, vote or ())
+        for r, vote in zip(pool, votes, strict=True)
+    ]
+    # Texts with spans and without are drawn apart, so that even a tiny dev set has a span.
+    marked = [item for item in items if item.spans]
+    empty = [item for item in items if not item.spans]
+    if not marked:
+        raise Refusal(_too_little())
+    share = size / len(items)
+    return marked[: max(1, round(share * len(marked)))] + empty[: round(share * len(empty))]
+
+
+def _check_labels(records: Sequence[Record], labels: Sequence[str]) -> None:
+    used = {span.label for record in records for span in record.spans or ()}
+    used.update(span.label for r in records for answer in r.counted for span in answer.spans)
+    if unknown := used.difference(labels):
+        raise Refusal(
+            Message(
+                "unknown_labels",
+                "Some spans have labels that the project lacks: %(labels)s.",
+                labels=", ".join(sorted(unknown)),
+            )
+        )
+
+
+def _has_spans(items: Sequence[Labelled]) -> bool:
+    return any(item.text[s.start : s.end].strip() for item in items for s in item.spans)
+
+
+def _spanless(plan: Plan, options: Options) -> Iterator[Message]:
+    """A method with fixed layers needs spans in each; a mix needs them somewhere."""
+    empty = [layer for layer, items in plan.train.items() if not _has_spans(items)]
+    if empty and (METHODS[options.method].layers or len(empty) == len(plan.train)):
+        yield Message(
+            "no_spans",
+            "There are no spans to learn from in: %(layers)s. Label some entities first.",
+            layers=", ".join(empty),
+        )
+
+
+def _refuse_any(messages: Iterator[Message]) -> None:
+    if found := list(messages):
+        raise Refusal(*found)
+
+
+def _left_out(count: int) -> Message:
+    return Message(
+        "left_out",
+        "Documents left out of training because their text is also in dev or test: %(count)s.",
+        count=count,
+    )
+
+
+def _too_little() -> Message:
+    return Message(
+        "too_little",
+        "There is no dev split, and too few labelled texts to hold one out. "
+        "Label more documents, or move some that have spans to dev.",
+    )
