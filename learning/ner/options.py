@@ -132,6 +132,16 @@ def obstacles(options: Options, inventory: Inventory) -> list[Message]:
     return list(_bad_values(options)) or list(_missing(options, inventory))
 
 
+def unknown_choice(option: str, value: str, choices: Collection[str]) -> Message:
+    return Message(
+        "unknown_choice",
+        "“%(option)s” cannot be “%(value)s”. Choose one of: %(choices)s.",
+        option=option,
+        value=value,
+        choices=", ".join(choices),
+    )
+
+
 def _bad_values(options: Options) -> Iterator[Message]:
     named: list[tuple[str, str, Collection[str]]] = [
         ("method", options.method, METHODS),
@@ -143,13 +153,7 @@ def _bad_values(options: Options) -> Iterator[Message]:
         named.append(("encoder", options.encoder, ENCODERS))
     for option, value, choices in named:
         if value not in choices:
-            yield Message(
-                "unknown_choice",
-                "“%(option)s” cannot be “%(value)s”. Choose one of: %(choices)s.",
-                option=option,
-                value=value,
-                choices=", ".join(choices),
-            )
+            yield unknown_choice(option, value, choices)
 
     ranges = [("seed", options.seed, 0, MAX_SEED)]
     if options.epochs is not None:

@@ -11,7 +11,15 @@ from annotate.quality.consensus import DEFAULT_METHOD, consensus
 from annotate.spans.records import HELD_OUT, Record
 from annotate.spans.span import Span
 from annotate.spans.tokens import UNITS
-from learning.ner.options import CURATED_LAYERS, METHODS, Inventory, Options, layers, obstacles
+from learning.ner.options import (
+    CURATED_LAYERS,
+    METHODS,
+    Inventory,
+    Options,
+    layers,
+    obstacles,
+    unknown_choice,
+)
 from learning.ner.vectors import check_vectors
 
 DEV_SHARE = 0.1
@@ -55,15 +63,7 @@ def make_plan(
 ) -> Plan:
     """`rough` spares the time of a consensus, by judging the answers in its place."""
     if unit not in UNITS:
-        raise Refusal(
-            Message(
-                "unknown_choice",
-                "“%(option)s” cannot be “%(value)s”. Choose one of: %(choices)s.",
-                option="unit",
-                value=unit,
-                choices=", ".join(UNITS),
-            )
-        )
+        raise Refusal(unknown_choice("unit", unit, UNITS))
     plan = Plan(dev=_curated(records, "dev"), test=_curated(records, "test"))
     reserved = {record.text for record in records if record.split in HELD_OUT}
     outside = [r for r in records if r.split not in HELD_OUT and r.text.strip()]

@@ -1,0 +1,50 @@
+"""Where a network runs, and the process-wide switches that training borrows."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+import torch
+
+from annotate.messages import Message, Refusal
+from learning.ner.options import DEVICES, unknown_choice
+
+
+def choose_device(name: str) -> torch.device:
+    if name not in DEVICES:
+        raise Refusal(unknown_choice("device", name, DEVICES))
+    if name == "cpu":
+        return torch.device("cpu")
+    if torch.cuda.is_available():
+        return torch.device("cuda", torch.cuda.current_device())
+    if name == "cuda":
+        raise Refusal(
+            Message(
+                "no_cuda",
+                "CUDA is not available on this machine. Choose the device auto or cpu, "
+                "or install a build of torch with CUDA.",
+            )
+        )
+    return torch.device("cpu")
+
+
+def full_precision(device: torch.device) -> AbstractContextManager[None]:
+    """cuDNN's LSTM rounds to TF32 by default, and would then predict unlike a processor."""
+    if device.type == "cuda":
+        return torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
+    return nullcontext()
+
+
+@contextmanager
+def training_state(device: torch.device, *, seed: int, threads: int | None) -> Iterator[None]:
+    """Seed torch and set its threads, and put everything back afterwards."""
+    before = torch.get_num_threads()
+    with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
+        torch.manual_seed(seed)
+        torch.set_num_threads(threads or before)
+        # A confident network's gradients become denormal, which processors handle slowly.
+        torch.set_flush_denormal(True)
+        try:
+            yield
+        finally:
+            torch.set_flush_denormal(False)
+            torch.set_num_threads(before)

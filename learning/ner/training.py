@@ -1,0 +1,78 @@
+"""A whole run: a project's records in, a saved model and its scores out."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from annotate.spans.records import Record
+from annotate.spans.scores import score
+from learning.ner.devices import choose_device, training_state
+from learning.ner.folder import check_writable
+from learning.ner.model import Model
+from learning.ner.options import METHODS, Options
+from learning.ner.plan import Labelled, make_plan
+from learning.ner.progress import Progress
+from learning.ner.run import Run
+
+
+def train(
+    records: Sequence[Record],
+    options: Options,
+    *,
+    unit: str,
+    labels: Sequence[str],
+    out: Path | None,
+    on_progress: Callable[[dict[str, Any]], None],
+    threads: int | None = None,
+) -> dict[str, Any]:
+    """Returns JSON values. To cancel, raise from `on_progress`; no model is then saved."""
+    began = time.monotonic()
+    plan = make_plan(records, options, unit=unit, labels=labels)
+    device = choose_device(options.device)
+    if out is not None:
+        check_writable(out)
+    method = import_module(f"learning.ner.methods.{METHODS[options.method].module}")
+
+    with training_state(device, seed=options.seed, threads=threads):
+        progress = Progress(method.STAGES, on_progress)
+        run = Run(plan, options, unit=unit, labels=labels, device=device, progress=progress)
+        about = {
+            "method": options.method,
+            "on": list(plan.train),
+            "preset": options.preset,
+            "seed": options.seed,
+            "settings": asdict(run.settings),
+        }
+        model = Model(method.train(run), run.vocabulary, about)
+        dev = evaluate(model, plan.dev)
+        test = evaluate(model, plan.test) if plan.test else None
+    if out is not None:
+        model.save(out)
+    return {
+        "method": options.method,
+        "on": list(plan.train),
+        "device": device.type,
+        "seconds": time.monotonic() - began,
+        "dev": dev,
+        "test": test,
+        "notices": [message.to_json() for message in plan.notices],
+        "counts": plan.counts,
+        "stages": [asdict(stage) for stage in run.stages],
+    }
+
+
+def evaluate(model: Model, items: Sequence[Labelled]) -> dict[str, Any]:
+    """Strict scores of what the model serves against the spans as given, also by label."""
+    expected = [item.spans for item in items]
+    predicted = [prediction.spans for prediction in model.predict([item.text for item in items])]
+    by_label = {}
+    for label in model.labels:
+        own = score(
+            ([span for span in spans if span.label == label] for spans in expected),
+            ([span for span in spans if span.label == label] for spans in predicted),
+        )
+        by_label[label] = {**own.to_json(), "support": own.expected}
+    return {**score(expected, predicted).to_json(), "labels": by_label}
