@@ -38,6 +38,9 @@ def keep_first(ranked: Iterable[Span]) -> tuple[Span, ...]:
 
 def flatten(spans: Iterable[Span], labels: Sequence[str]) -> tuple[Span, ...]:
     """Remove overlaps: the longest span wins, then the earliest, then the first label."""
+    ordered = sorted(spans)
+    if len(ordered) < 2 or all(left.end <= right.start for left, right in pairwise(ordered)):
+        return tuple(ordered)
     return keep_first(
-        sorted(spans, key=lambda s: (s.start - s.end, s.start, labels.index(s.label)))
+        sorted(ordered, key=lambda s: (s.start - s.end, s.start, labels.index(s.label)))
     )

@@ -23,6 +23,10 @@ CJK = (
 )
 
 
+def _marks(code_points: Iterable[int]) -> str:
+    return "".join(c for c in map(chr, code_points) if unicodedata.category(c)[0] == "M")
+
+
 @cache
 def _pattern(unit: str) -> re.Pattern[str]:
     if unit == "char":
@@ -30,9 +34,12 @@ def _pattern(unit: str) -> re.Pattern[str]:
     if unit == "space":
         return re.compile(r"\S+")
     # `\w` leaves out combining marks, which would cut every Hindi or vowelled Arabic word.
-    planes = chain(range(0x300, 0x1F000), range(0xE0100, 0xE01F0))
-    marks = "".join(c for c in map(chr, planes) if unicodedata.category(c)[0] == "M")
-    tail = f"[{marks}\u200c\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]"
+    # `re` tries a class's astral members one by one, so only an astral character is let near them.
+    astral = _marks(chain(range(0x10000, 0x1F000), range(0xE0100, 0xE01F0)))
+    tail = (
+        f"(?:[{_marks(range(0x300, 0x10000))}\u200c]"
+        f"|(?=[\U00010000-\U0010ffff])[{astral}\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f])"
+    )
     letter = rf"[^\W{CJK}]"
     return re.compile(
         rf"[{CJK}]{tail}*"
