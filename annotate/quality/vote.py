@@ -18,11 +18,13 @@ def vote(
 
 def _vote(record: Record, unit: str, scheme: TagScheme) -> tuple[Span, ...]:
     tokens = tokenize(record.text, unit)
-    answers = [
-        scheme.encode(to_tokens(answer.spans, tokens, scheme.labels).spans, len(tokens))
-        for answer in record.counted
-    ]
-    return to_characters(scheme.decode(map(_winner, zip(*answers, strict=True))), tokens)
+    answers = [answer.spans for answer in record.counted]
+    tagged = {
+        spans: scheme.encode(to_tokens(spans, tokens, scheme.labels).spans, len(tokens))
+        for spans in set(answers)
+    }
+    columns = zip(*(tagged[spans] for spans in answers), strict=True)
+    return to_characters(scheme.decode(map(_winner, columns)), tokens)
 
 
 def _winner(tags: tuple[int, ...]) -> int:

@@ -1,0 +1,72 @@
+"""The five ways in which spans differ from a reference, as the DCNER paper names them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from annotate.spans.span import Span
+
+KINDS = ("long_span", "short_span", "type", "missing", "redundant")
+
+
+class Difference(NamedTuple):
+    kind: str
+    marked: Span | None  # None where it is missing
+    suggestion: Span | None  # None where it is redundant
+
+    @property
+    def spans(self) -> list[Span]:
+        return [span for span in (self.marked, self.suggestion) if span]
+
+    @property
+    def widest(self) -> Span:
+        """The span whose text is the mention in dispute."""
+        spans = self.spans
+        return spans[-1] if self.kind == "short_span" else spans[0]
+
+
+def differences(spans: Iterable[Span], reference: Iterable[Span]) -> list[Difference]:
+    """One difference for each error.
+
+    An entity cut in pieces is one short span, and a span over two entities is one long span.
+    """
+    given, wanted = set(spans), set(reference)
+    extra, absent = sorted(given - wanted), sorted(wanted - given)
+    overlapping = (
+        sorted(_overlapping(extra, absent), key=_closest_first) if extra and absent else []
+    )
+    found = []
+    paired: set[Span] = set()
+    for marked, suggestion in overlapping:
+        if marked not in paired and suggestion not in paired:
+            paired.update((marked, suggestion))
+            found.append(Difference(_kind(marked, suggestion), marked, suggestion))
+    explained = {span for pair in overlapping for span in pair}
+    found += [Difference("redundant", span, None) for span in extra if span not in explained]
+    found += [Difference("missing", None, span) for span in absent if span not in explained]
+    return found
+
+
+def _overlapping(extra: list[Span], absent: list[Span]) -> Iterator[tuple[Span, Span]]:
+    covering = defaultdict(list)
+    for span in absent:
+        for position in range(span.start, span.end):
+            covering[position].append(span)
+    for span in extra:
+        for other in {o for position in range(span.start, span.end) for o in covering[position]}:
+            yield span, other
+
+
+def _closest_first(pair: tuple[Span, Span]) -> tuple[float, bool, Span, Span]:
+    left, right = pair
+    shared = min(left.end, right.end) - max(left.start, right.start)
+    together = max(left.end, right.end) - min(left.start, right.start)
+    return -shared / together, left.label != right.label, left, right
+
+
+def _kind(marked: Span, suggestion: Span) -> str:
+    """Where both the boundary and the label differ, the boundary names the kind."""
+    if marked[:2] == suggestion[:2]:
+        return "type"
+    shorter = marked.end - marked.start < suggestion.end - suggestion.start
+    return "short_span" if shorter else "long_span"
