@@ -1,0 +1,1 @@
+"""The demo corpus: model-labelled sentences and simulated workers. Plain Python: no Django."""
