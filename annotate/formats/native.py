@@ -223,7 +223,10 @@ def _check_one_each(annotations: Sequence[Annotation]) -> None:
 
 
 def _shown(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False).encode("utf-8", "backslashreplace").decode()
+    try:
+        text = json.dumps(value, ensure_ascii=False).encode("utf-8", "backslashreplace").decode()
+    except RecursionError:
+        return "[[[…]]]"
     return text if len(text) <= 60 else f"{text[:60]}…"
 
 

@@ -40,6 +40,15 @@ def read_records(
     path: Path, *, format: str | None = None, encoding: str | None = None
 ) -> list[Record]:
     """A whole file, or a refusal that lists its faults."""
+    if format and format not in READERS:
+        raise Refusal(
+            Message(
+                "no_such_format",
+                "“%(format)s” is not a format. Choose one of: %(formats)s.",
+                format=format,
+                formats=", ".join(READERS),
+            )
+        )
     source, faults = open_source(path, encoding=encoding), Faults()
     records = [entry.record for entry in READERS[format or detect(source)].read(source, faults)]
     faults.refuse_if_any()

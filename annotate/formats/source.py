@@ -4,6 +4,7 @@ import gzip
 import io
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -52,10 +53,25 @@ def open_source(path: Path, *, name: str | None = None, encoding: str | None = N
                 "not_text", "This is not a text file. If it is, name its encoding (--encoding)."
             ).at(name)
         )
+    _check_decodes(data, encoding, name)
+    return Source(name, encoding.lower(), data)
+
+
+def _check_decodes(data: bytes, encoding: str, name: str) -> None:
+    """Through a stream, as `lines` reads: `bytes.decode` accepts files that a stream does not."""
     try:
-        data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        stream = io.TextIOWrapper(io.BytesIO(data), encoding)
+    except (LookupError, ValueError) as error:
+        raise Refusal(
+            Message("unknown_encoding", "“%(encoding)s” is not an encoding.", encoding=encoding)
+        ) from error
+    try:
+        stream.read()
+    except UnicodeError as error:
+        line = None
+        if isinstance(error, UnicodeDecodeError):
+            with suppress(UnicodeError):
+                line = error.object[: error.start].decode(encoding).count("\n") + 1
         raise Refusal(
             Message(
                 "wrong_encoding",
@@ -63,8 +79,3 @@ def open_source(path: Path, *, name: str | None = None, encoding: str | None = N
                 encoding=encoding,
             ).at(name, line)
         ) from error
-    except (LookupError, ValueError) as error:
-        raise Refusal(
-            Message("unknown_encoding", "“%(encoding)s” is not an encoding.", encoding=encoding)
-        ) from error
-    return Source(name, encoding.lower(), data)
