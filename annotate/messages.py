@@ -57,3 +57,7 @@ class Refusal(Exception):
 
     def __str__(self) -> str:
         return "\n".join(message.render() for message in self.messages)
+
+
+class Unavailable(Refusal):
+    """The input is fine, but the server cannot act on it now."""

@@ -1,0 +1,40 @@
+"""Who may reach a project. Pages, the API and sockets all ask here."""
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404
+
+from annotate.models import Membership, Project, Role
+from crowdspan.accounts.models import User
+
+
+def projects_of(user: User) -> QuerySet[Project]:
+    return (
+        Project.objects.all() if user.is_admin else Project.objects.filter(memberships__user=user)
+    )
+
+
+def role_in(project: Project, user: User) -> str | None:
+    if user.is_admin:
+        return Role.MANAGER
+    membership = Membership.objects.filter(project=project, user=user).first()
+    return membership.role if membership else None
+
+
+def includes(role: str | None, needed: str) -> bool:
+    return role is not None and Role.values.index(role) >= Role.values.index(needed)
+
+
+def require(project: Project | None, user: User, needed: str) -> tuple[Project, str]:
+    """The project and the user's role in it. To an outsider, it does not exist."""
+    role = role_in(project, user) if project else None
+    if project is None or role is None:
+        raise Http404
+    if not includes(role, needed):
+        raise PermissionDenied
+    return project, role
+
+
+def require_by_slug(slug: str, user: User, needed: str) -> tuple[Project, str]:
+    found = None if "\0" in slug else Project.objects.filter(slug=slug).first()
+    return require(found, user, needed)

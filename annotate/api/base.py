@@ -1,0 +1,65 @@
+"""What every API view shares: the role check, and refusals in the one error shape."""
+
+from typing import Any
+
+from django.utils.translation import gettext
+from rest_framework import serializers
+from rest_framework.exceptions import APIException, ErrorDetail, ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotate import access
+from annotate.messages import Refusal, Unavailable
+from annotate.models import Project, Role
+from crowdspan.accounts.models import User
+from crowdspan.accounts.views import signed_in
+
+
+class Input(serializers.Serializer[Any]):
+    """A request body. A misspelt key is refused, not ignored."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        unknown = [key for key in data if key not in self.fields] if isinstance(data, dict) else []
+        if unknown:
+            detail = gettext("This key is not known. The keys are: %s.") % ", ".join(self.fields)
+            raise ValidationError({ascii(key)[1:-1]: [detail] for key in unknown}, "unknown_key")
+        return super().to_internal_value(data)
+
+    @classmethod
+    def parse(cls, data: Any) -> dict[str, Any]:
+        serializer = cls(data=data)
+        serializer.is_valid(raise_exception=True)
+        return serializer.validated_data
+
+
+class Output(serializers.Serializer[Any]):
+    """The shape of a response, for the schema."""
+
+
+class TryLater(APIException):
+    status_code = 503
+    wait = 2  # seconds, for the Retry-After header
+
+
+class RefusingView(APIView):
+    @property
+    def user(self) -> User:
+        return signed_in(self.request)
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, Refusal):
+            details = [ErrorDetail(m.render(gettext), m.code) for m in exc.messages]
+            exc = (TryLater if isinstance(exc, Unavailable) else ValidationError)(details)
+        return super().handle_exception(exc)
+
+
+class ProjectView(RefusingView):
+    """A route under `projects/<slug>/`, for those who hold `role` there."""
+
+    role: str = Role.MANAGER
+    project: Project
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.project, _ = access.require_by_slug(kwargs["slug"], self.user, self.role)

@@ -1,0 +1,155 @@
+"""The reports, with their long lists paged."""
+
+from django.utils.translation import gettext_lazy as _
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from annotate.api.base import Input, Output, ProjectView
+from annotate.api.work import SpanSerializer
+from annotate.models import Role
+from annotate.quality.inconsistencies import KINDS
+from annotate.reports import report
+from crowdspan.accounts.links import public_url
+
+
+class PagingSerializer(Input):
+    limit = serializers.IntegerField(default=1000, min_value=1, max_value=10_000)
+    offset = serializers.IntegerField(default=0, min_value=0)
+
+
+class Paged(Output):
+    data_version = serializers.IntegerField(
+        help_text=_("If it changes between pages, start again.")
+    )
+    totals = serializers.DictField(
+        child=serializers.IntegerField(), help_text=_("The whole length of each paged list.")
+    )
+    next = serializers.URLField(allow_null=True)
+
+
+class Pairwise(Output):
+    cohen_kappa = serializers.FloatField(allow_null=True)
+    span_f1 = serializers.FloatField(allow_null=True)
+
+
+class Figures(Pairwise):
+    fleiss_kappa = serializers.FloatField(allow_null=True)
+    krippendorff_alpha = serializers.FloatField(allow_null=True)
+
+
+class NoticeSerializer(Output):
+    code = serializers.CharField()
+    detail = serializers.CharField()
+    params = serializers.DictField()
+
+
+class PairSerializer(Pairwise):
+    annotators = serializers.ListField(child=serializers.CharField())
+    documents = serializers.IntegerField()
+    reason = NoticeSerializer(allow_null=True)
+
+
+class LabelFiguresSerializer(Figures):
+    label = serializers.CharField()  # type: ignore[assignment]
+    spans = serializers.IntegerField()
+
+
+class AgreementSerializer(Figures, Paged):
+    without_outside = serializers.DictField(child=serializers.FloatField(allow_null=True))
+    reason = NoticeSerializer(allow_null=True)
+    pairs = PairSerializer(many=True)
+    labels = LabelFiguresSerializer(many=True)
+
+
+class WorkerSerializer(Output):
+    annotator = serializers.CharField()
+    answers = serializers.IntegerField()
+    spans = serializers.IntegerField()
+    reliability = serializers.FloatField(allow_null=True)
+    trusted_f1 = serializers.FloatField(allow_null=True)
+
+
+class WorkersSerializer(Paged):
+    workers = WorkerSerializer(many=True)
+
+
+class MentionSerializer(Output):
+    mention = serializers.CharField()
+    occurrences = serializers.IntegerField()
+    provisional = serializers.BooleanField()
+    labellings = serializers.ListField(child=serializers.DictField())
+
+
+class FindingSerializer(Output):
+    document = serializers.JSONField()
+    start = serializers.IntegerField()
+    end = serializers.IntegerField()
+    label = serializers.CharField(allow_null=True)  # type: ignore[assignment]
+    annotator = serializers.CharField(allow_null=True)
+    kind = serializers.ChoiceField(KINDS)
+    scope = serializers.ChoiceField(["annotators", "corpus"])
+    score = serializers.FloatField()
+    suggestion = SpanSerializer(allow_null=True)
+    provisional = serializers.BooleanField()
+
+
+class InconsistenciesSerializer(Paged):
+    counts = serializers.DictField(child=serializers.IntegerField())
+    mentions = MentionSerializer(many=True)
+    findings = FindingSerializer(many=True)
+
+
+class ReportView(ProjectView):
+    role = Role.REVIEWER
+    report_name: str
+    lists: tuple[str, ...]
+
+    @extend_schema(tags=["reports"], parameters=[PagingSerializer])
+    def get(self, request: Request, slug: str) -> Response:
+        paging = PagingSerializer.parse(request.query_params)
+        start, stop = paging["offset"], paging["offset"] + paging["limit"]
+        data = report(project=self.project, name=self.report_name)
+        totals = {name: len(data[name]) for name in self.lists}
+        following = replace_query_param(
+            public_url(request, request.get_full_path()), "offset", stop
+        )
+        return Response(
+            {
+                **data,
+                **{name: data[name][start:stop] for name in self.lists},
+                "totals": totals,
+                "next": following if stop < max(totals.values()) else None,
+            }
+        )
+
+
+@extend_schema_view(
+    get=extend_schema(
+        "agreement", summary=_("Kappa, alpha and span F1"), responses=AgreementSerializer
+    )
+)
+class AgreementView(ReportView):
+    report_name, lists = "agreement", ("pairs",)
+
+
+@extend_schema_view(
+    get=extend_schema(
+        "workers", summary=_("Each annotator's work and reliability"), responses=WorkersSerializer
+    )
+)
+class WorkersView(ReportView):
+    report_name, lists = "workers", ("workers",)
+
+
+@extend_schema_view(
+    get=extend_schema(
+        "inconsistencies",
+        summary=_("Disputed mentions, and the labels likeliest to be wrong"),
+        responses=InconsistenciesSerializer,
+    )
+)
+class InconsistenciesView(ReportView):
+    report_name, lists = "inconsistencies", ("mentions", "findings")

@@ -1,0 +1,87 @@
+"""Every change to a split or to curated labels is recorded here, so that it can be undone."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotate.corpus import slices
+from annotate.messages import Message, Refusal
+from annotate.models import Change, Changeset, Document, Project
+from crowdspan.accounts.models import User
+
+FIELDS = ["split", "curated", "curated_source", "reviewed"]
+
+State = dict[str, Any]
+
+
+def state_of(document: Document) -> State:
+    return {name: getattr(document, name) for name in FIELDS}
+
+
+@transaction.atomic
+def apply(
+    *,
+    project: Project,
+    user: User | None,
+    kind: str,
+    document_ids: Sequence[int],
+    edit: Callable[[list[Document]], None],
+) -> Changeset | None:
+    """Call `edit` on the locked documents, some at a time, and save what it changed.
+
+    None if that was nothing. If `edit` raises, nothing changes.
+    """
+    changeset = Changeset.objects.create(project=project, user=user, kind=kind, size=0)
+    for ids in slices(sorted(document_ids)):
+        documents = _locked(project, ids)
+        states = [state_of(document) for document in documents]
+        edit(documents)
+        changes = [
+            Change(changeset=changeset, document=document, before=before, after=after)
+            for document, before in zip(documents, states, strict=True)
+            if (after := state_of(document)) != before
+        ]
+        Change.objects.bulk_create(changes)
+        _save([change.document for change in changes])
+        changeset.size += len(changes)
+    if not changeset.size:
+        changeset.delete()
+        return None
+    changeset.save()
+    project.data_changed()
+    return changeset
+
+
+@transaction.atomic
+def undo(*, changeset: Changeset) -> None:
+    """All of it, or none: later work on the same documents is never overwritten."""
+    if not Changeset.objects.filter(pk=changeset.pk, undone=None).update(undone=timezone.now()):
+        raise Refusal(Message("already_undone", "That change is already undone."))
+    for chunk in slices(list(changeset.changes.order_by("document_id"))):
+        documents = _locked(changeset.project, [change.document_id for change in chunk])
+        for document, change in zip(documents, chunk, strict=True):
+            if state_of(document) != change.after:
+                raise Refusal(
+                    Message(
+                        "changed_since",
+                        "Document %(id)s has changed since. Undo the later change first.",
+                        id=document.key,
+                    )
+                )
+            for name, value in change.before.items():
+                setattr(document, name, value)
+        _save(documents)
+    changeset.project.data_changed()
+
+
+def _locked(project: Project, ids: Sequence[int]) -> list[Document]:
+    return list(project.documents.filter(pk__in=ids).select_for_update(no_key=True).order_by("pk"))
+
+
+def _save(documents: list[Document]) -> None:
+    # An upsert, because `bulk_update` builds a CASE for each value and is many times slower.
+    Document.objects.bulk_create(
+        documents, update_conflicts=True, unique_fields=["id"], update_fields=FIELDS
+    )

@@ -1,0 +1,110 @@
+"""Setting documents' curated labels, and putting documents in splits."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from annotate import changesets
+from annotate.consensus import consensus_of, refresh_consensus
+from annotate.labels import LabelSet
+from annotate.messages import Message, Refusal
+from annotate.models import Changeset, Document, Project
+from annotate.models.documents import TRUSTED_SPLITS
+from annotate.spans.span import Span
+from crowdspan.accounts.models import User
+
+
+@dataclass
+class Outcome:
+    changeset: Changeset | None = None
+    left: int = 0  # documents that the change could not apply to
+
+
+def review(
+    *, document: Document, user: User, spans: Iterable[Span], split: str | None = None
+) -> Changeset | None:
+    """Someone has checked the whole document: these are its labels, and they are trusted."""
+    stored = LabelSet.of(document.project).check(spans, document.text, overlapping=True)
+
+    def edit(documents: list[Document]) -> None:
+        (locked,) = documents
+        locked.curated, locked.curated_source = stored, Document.Source.REVIEW
+        locked.reviewed = True
+        locked.split = split or locked.split
+
+    return changesets.apply(
+        project=document.project,
+        user=user,
+        kind=Changeset.Kind.REVIEW,
+        document_ids=[document.pk],
+        edit=edit,
+    )
+
+
+def curate_from_consensus(
+    *, project: Project, user: User | None, document_ids: Sequence[int], confirmed: bool = False
+) -> Outcome:
+    """Imported, fixed and reviewed labels are left as they are."""
+    return _change(project, user, Changeset.Kind.CONSENSUS, document_ids, None, confirmed)
+
+
+def move(
+    *,
+    project: Project,
+    user: User | None,
+    document_ids: Sequence[int],
+    split: str,
+    confirmed: bool = False,
+) -> Outcome:
+    """A document with no curated labels takes the consensus along; with neither, it stays."""
+    return _change(project, user, Changeset.Kind.MOVE, document_ids, split, confirmed)
+
+
+def is_unchecked_trust(document: Document) -> bool:
+    """Whether its split would pass a crowd's unreviewed opinion off as the truth."""
+    crowd_made = document.curated_source in (Document.Source.CONSENSUS, Document.Source.FIX)
+    return crowd_made and not document.reviewed and document.split in TRUSTED_SPLITS
+
+
+def _change(
+    project: Project,
+    user: User | None,
+    kind: str,
+    document_ids: Sequence[int],
+    split: str | None,
+    confirmed: bool,
+) -> Outcome:
+    outcome = Outcome()
+    if split != Document.Split.CROWD:
+        refresh_consensus(project=project)
+
+    def edit(documents: list[Document]) -> None:
+        agreed = consensus_of(documents)
+        for document in documents:
+            before = changesets.state_of(document)
+            if split is None:
+                wants_labels = document.curated_source in ("", Document.Source.CONSENSUS)
+                applies = wants_labels and document.pk in agreed
+            else:
+                wants_labels = document.curated is None and split != Document.Split.CROWD
+                applies = not wants_labels or document.pk in agreed
+            if not applies:
+                outcome.left += 1
+                continue
+            if wants_labels:
+                document.curated = agreed[document.pk]
+                document.curated_source = Document.Source.CONSENSUS
+            document.split = split or document.split
+            changed = changesets.state_of(document) != before
+            if changed and is_unchecked_trust(document) and not confirmed:
+                raise Refusal(
+                    Message(
+                        "unconfirmed",
+                        "This would put consensus labels that nobody has reviewed into clean, dev "
+                        "or test, where they are taken as the truth.",
+                    )
+                )
+
+    outcome.changeset = changesets.apply(
+        project=project, user=user, kind=kind, document_ids=document_ids, edit=edit
+    )
+    return outcome

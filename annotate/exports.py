@@ -1,0 +1,105 @@
+"""Writing one layer of a project, a chunk of lines at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from annotate.consensus import consensus_of, refresh_consensus
+from annotate.corpus import in_chunks, to_records
+from annotate.formats.registry import WRITERS
+from annotate.labels import LabelSet
+from annotate.messages import Message, Refusal
+from annotate.models import Document, Project
+from annotate.quality.consensus import DEFAULT_METHOD
+from annotate.spans.records import Record
+from annotate.spans.span import Span
+
+
+@dataclass(frozen=True)
+class Export:
+    layer: str = "answers"
+    format: str = "jsonl"
+    split: str | None = None
+    full: bool = False  # with the answers: the uncounted ones and the curated labels too
+    method: str = DEFAULT_METHOD  # of the consensus
+    model: int | None = None  # of the predictions; the active one by default
+
+
+class Row(NamedTuple):
+    record: Record
+    confidences: tuple[float, ...] | None = None
+
+
+Layer = Callable[[Project, Export, Iterator[list[Document]]], Iterator[list[Row]]]
+
+
+def single_layer(document: Document, spans: tuple[Span, ...]) -> Record:
+    return Record(document.text, document.public_id, spans=spans, meta=document.meta)
+
+
+def _answers(
+    project: Project, export: Export, chunks: Iterator[list[Document]]
+) -> Iterator[list[Row]]:
+    labels = LabelSet.of(project)
+    for chunk in chunks:
+        records = to_records(chunk, labels, uncounted=export.full)
+        yield [
+            Row(
+                replace(
+                    record,
+                    spans=record.spans if export.full else None,
+                    split=_named_split(document),
+                    trusted=export.full and document.reviewed,
+                )
+            )
+            for document, record in zip(chunk, records, strict=True)
+        ]
+
+
+def _curated(
+    project: Project, export: Export, chunks: Iterator[list[Document]]
+) -> Iterator[list[Row]]:
+    labels = LabelSet.of(project)
+    for chunk in chunks:
+        yield [
+            Row(replace(single_layer(d, labels.load(d.curated)), split=_named_split(d)))
+            for d in chunk
+            if d.curated is not None
+        ]
+
+
+def _consensus(
+    project: Project, export: Export, chunks: Iterator[list[Document]]
+) -> Iterator[list[Row]]:
+    refresh_consensus(project=project, method=export.method)
+    labels = LabelSet.of(project)
+    for chunk in chunks:
+        agreed = consensus_of(chunk, export.method)
+        yield [Row(single_layer(d, labels.load(agreed[d.pk]))) for d in chunk if d.pk in agreed]
+
+
+def _named_split(document: Document) -> str | None:
+    return None if document.split == Document.Split.CROWD else document.split
+
+
+# `learning` adds the predictions.
+LAYERS: dict[str, Layer] = {"answers": _answers, "consensus": _consensus, "curated": _curated}
+
+
+def export_lines(*, project: Project, export: Export) -> Iterator[str]:
+    """Whatever stops the export from starting is raised by this call, before any output."""
+    if export.full and export.layer != "answers":
+        raise Refusal(Message("full_layer", "A full export is of the answers layer."))
+    documents = project.documents.all()
+    if export.split:
+        documents = documents.filter(split=export.split)
+    write = WRITERS[export.format]
+    chunks = LAYERS[export.layer](project, export, in_chunks(documents))
+    first = next(chunks, [])
+
+    def lines() -> Iterator[str]:
+        yield "".join(write(*row) for row in first)
+        for rows in chunks:
+            yield "".join(write(*row) for row in rows)
+
+    return lines()

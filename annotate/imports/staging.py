@@ -1,0 +1,183 @@
+"""Writing an import's rows hidden, in short transactions, and then showing them in one."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotate import changesets
+from annotate.corpus import slices
+from annotate.curation import is_unchecked_trust
+from annotate.imports.incoming import Incoming
+from annotate.labels import LabelSet, new_labels
+from annotate.leases import lock, recount
+from annotate.messages import Message, Refusal
+from annotate.models import Annotator, Answer, Batch, Changeset, Document, Label
+from annotate.spans.records import Annotation, Record
+
+HIDDEN_MODELS = (Answer, Document, Annotator, Label)  # in an order that they can be deleted in
+
+
+class Stage:
+    def __init__(self, batch: Batch) -> None:
+        self.batch = batch
+        self.project = batch.project
+        self.hidden: dict[str, Any] = {"batch": batch, "current": False}
+        self.annotators = {a.name: a for a in self.project.annotators.all()}
+        self.labels = LabelSet.of(self.project)
+        self.new_labels: list[str] = []
+        self.renamed: dict[str, str] = {}  # a file's annotators who share a name with a member
+        self.known: dict[int, Record] = {}  # by id, documents that the project had already
+        self.answered: set[int] = set()  # those of them that get answers
+        self.revised: list[int] = []  # answers that new revisions will hide
+        self.added = {"documents": 0, "answers": 0}
+        self.changed = {"curated": 0, "replaced": 0, "moved": 0}
+
+    def write(self, incoming: Incoming, declared: Sequence[str]) -> None:
+        records = incoming.records
+        labels = new_labels(self.project, [*declared, *_labels_in(records)], **self.hidden)
+        self.new_labels = [label.name for label in labels]
+        self.labels = LabelSet([*self.labels.labels, *Label.objects.bulk_create(labels)])
+        for chunk in slices(records):
+            self._write_chunk(chunk)
+
+    def publish(self) -> Changeset | None:
+        """Inside the caller's transaction."""
+        for ids in slices(sorted(self.known)):
+            lock(Document.objects.filter(pk__in=ids))
+        for ids in slices(self.revised):
+            Answer.objects.filter(pk__in=ids).update(current=False)
+        for model in HIDDEN_MODELS:
+            model.with_hidden.filter(batch=self.batch).update(current=True)
+        for ids in slices(sorted(self.answered)):
+            recount(Document.objects.filter(pk__in=ids))
+        return changesets.apply(
+            project=self.project,
+            user=self.batch.user,
+            kind=Changeset.Kind.IMPORT,
+            document_ids=list(self.known),
+            edit=self._update_known,
+        )
+
+    def _write_chunk(self, records: Sequence[Record]) -> None:
+        keys = [str(record.id) for record in records]
+        documents = {d.key: d for d in self.project.documents.filter(key__in=keys)}
+        earlier = Answer.objects.filter(document__in=list(documents.values()))
+        current = {(answer.document_id, answer.annotator_id): answer for answer in earlier}
+        fresh, answers = [], []
+        for key, record in zip(keys, records, strict=True):
+            if key in documents:
+                document = documents[key]
+                self.known[document.pk] = record
+            else:
+                document = self._new_document(record)
+                fresh.append(document)
+            answers += [
+                answer
+                for annotation in record.annotations
+                if (answer := self._new_answer(document, annotation, current))
+            ]
+        with transaction.atomic():
+            Document.objects.bulk_create(fresh)
+            Answer.objects.bulk_create(answers)
+            Batch.objects.filter(pk=self.batch.pk).update(touched=timezone.now())
+        self.added["documents"] += len(fresh)
+        self.added["answers"] += len(answers)
+
+    def _new_document(self, record: Record) -> Document:
+        curated, counted = record.spans is not None, len(record.counted)
+        return Document(
+            project=self.project,
+            key=str(record.id),
+            key_is_number=isinstance(record.id, int),
+            text=record.text,
+            meta=record.meta,
+            split=record.split or Document.Split.CROWD,
+            curated=None if record.spans is None else self.labels.store(record.spans),
+            curated_source=Document.Source.IMPORT if curated else "",
+            reviewed=curated and record.trusted,
+            answer_count=counted,
+            places_taken=counted,
+            **self.hidden,
+        )
+
+    def _new_answer(
+        self, document: Document, given: Annotation, current: dict[tuple[int, int], Answer]
+    ) -> Answer | None:
+        """None if the project has this very answer."""
+        spans, name = self.labels.store(given.spans), given.annotator
+        while True:
+            annotator = self._annotator(name)
+            earlier = current.get((document.pk, annotator.pk))
+            if earlier and (earlier.status, earlier.spans) == (given.status, spans):
+                return None
+            if annotator.user_id is None:
+                break
+            # A file never answers for someone who signs in, though it may repeat their work.
+            name = self.renamed[given.annotator] = f"{name} (imported)"
+        if earlier:
+            self.revised.append(earlier.pk)
+        if document.pk:
+            self.answered.add(document.pk)
+        return Answer(
+            document=document,
+            annotator=annotator,
+            status=given.status,
+            spans=spans,
+            comment=given.comment,
+            meta=given.meta,
+            created=given.created,
+            seconds=given.seconds,
+            **self.hidden,
+        )
+
+    def _annotator(self, name: str) -> Annotator:
+        if name not in self.annotators:
+            self.annotators[name] = Annotator.objects.create(
+                project=self.project, name=name, **self.hidden
+            )
+        return self.annotators[name]
+
+    def _update_known(self, documents: list[Document]) -> None:
+        for document in documents:
+            record = self.known[document.pk]
+            if (meta := {**document.meta, **record.meta}) != document.meta:
+                Document.objects.filter(pk=document.pk).update(meta=meta)
+            if record.spans is not None:
+                if (spans := self.labels.store(record.spans)) != document.curated:
+                    self.changed["curated" if document.curated is None else "replaced"] += 1
+                    document.curated, document.reviewed = spans, False
+                    document.curated_source = Document.Source.IMPORT
+                document.reviewed |= record.trusted
+            if record.split and record.split != document.split:
+                self.changed["moved"] += 1
+                document.split = record.split
+                if record.spans is None and is_unchecked_trust(document):
+                    raise Refusal(
+                        Message(
+                            "unconfirmed",
+                            "Nobody has reviewed the consensus labels of “%(id)s”. Move it to "
+                            "%(split)s on the Documents page, which asks for confirmation.",
+                            id=document.key,
+                            split=record.split,
+                        )
+                    )
+
+
+def discard(batch: Batch) -> None:
+    """Remove what an unpublished import wrote, again in short transactions."""
+    for model in HIDDEN_MODELS:
+        ids = list(model.with_hidden.filter(batch=batch).values_list("pk", flat=True))
+        for chunk in slices(ids):
+            model.with_hidden.filter(pk__in=chunk).delete()
+    batch.delete()
+
+
+def _labels_in(records: Iterable[Record]) -> list[str]:
+    """Sorted, since a vote's ties go by label order, and must not depend on the file's order."""
+    names: set[str] = set()
+    for record in records:
+        for spans in (record.spans or (), *(answer.spans for answer in record.annotations)):
+            names.update(span.label for span in spans)
+    return sorted(names)

@@ -1,0 +1,85 @@
+"""What an import says about itself."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from annotate.imports.incoming import Incoming
+from annotate.imports.staging import Stage
+from annotate.messages import Message
+from annotate.models import Batch, Changeset
+from annotate.wording import worded_json
+
+
+def summarise(incoming: Incoming, stage: Stage, changeset: Changeset | None) -> dict[str, Any]:
+    """The first counts are of the files; `added` is what the project did not have."""
+    records = incoming.records
+    answers = [answer for record in records for answer in record.counted]
+    curated = [record.spans for record in records if record.spans is not None]
+    return {
+        "documents": len(records),
+        "answers": len(answers),
+        "annotators": len({answer.annotator for answer in answers}),
+        "spans": sum(len(answer.spans) for answer in answers) + sum(map(len, curated)),
+        "curated": len(curated),
+        "uncounted": sum(len(record.annotations) for record in records) - len(answers),
+        "added": {**stage.added, "labels": stage.new_labels},
+        "revised": len(stage.revised),
+        "replaced": stage.changed["replaced"],
+        "moved": stage.changed["moved"],
+        "changeset": changeset and changeset.pk,
+        "files": incoming.files,
+        "notices": [n.to_json() for n in (*incoming.notices, *_notices(incoming, stage))],
+    }
+
+
+def worded_summary(batch: Batch) -> dict[str, Any]:
+    return {**batch.summary, "notices": [worded_json(n) for n in batch.summary["notices"]]}
+
+
+def _notices(incoming: Incoming, stage: Stage) -> Iterator[Message]:
+    if stage.revised:
+        yield Message(
+            "answers_revised",
+            "Answers that differ from earlier ones, and became their new revisions: %(count)s.",
+            count=len(stage.revised),
+        )
+    if count := stage.changed["replaced"]:
+        yield Message(
+            "curated_replaced",
+            "Documents whose curated labels were replaced: %(count)s. "
+            "The Changes page can undo it.",
+            count=count,
+        )
+    if count := stage.changed["moved"]:
+        yield Message("moved", "Documents that moved to another split: %(count)s.", count=count)
+    for name, other in stage.renamed.items():
+        yield Message(
+            "annotator_renamed",
+            "“%(name)s” is a member's name, so the file's answers belong to “%(other)s”.",
+            name=name,
+            other=other,
+        )
+    spellings = Counter(name.casefold() for name in stage.labels.names)
+    if any(spellings[name.casefold()] > 1 for name in stage.new_labels):
+        yield Message(
+            "labels_alike",
+            "These labels differ only in letter case, and count as different: %(labels)s.",
+            labels=", ".join(n for n in stage.labels.names if spellings[n.casefold()] > 1),
+        )
+    known = {id(record) for record in stage.known.values()}
+    fresh = [record for record in incoming.records if id(record) not in known]
+    if count := sum(r.spans is not None and not r.split and not r.annotations for r in fresh):
+        yield Message(
+            "curated_in_crowd",
+            "Documents with curated labels that are in the crowd split: %(count)s. "
+            "To train or score on those labels, give them another split (--split).",
+            count=count,
+        )
+    if count := sum(r.spans is None and r.split not in (None, "crowd") for r in fresh):
+        yield Message(
+            "split_without_labels",
+            "Documents outside the crowd split that have no curated labels: %(count)s. "
+            "Annotators are not given them.",
+            count=count,
+        )

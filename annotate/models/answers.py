@@ -1,0 +1,70 @@
+import uuid
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from annotate.models.documents import Document
+from annotate.models.projects import Annotator, Importable
+
+
+class Purpose(models.TextChoices):
+    """Only work counts toward overlap, agreement and training."""
+
+    WORK = "work"
+    GOLD = "gold"
+    PRACTICE = "practice"
+
+
+class Lease(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    document = models.ForeignKey(Document, models.CASCADE, related_name="leases")
+    annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="leases")
+    purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.WORK)
+    is_open = models.BooleanField(default=True)  # it holds one of the document's places
+    created = models.DateTimeField(default=timezone.now)
+    expires = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["annotator", "document"], condition=Q(is_open=True), name="one_open_lease"
+            )
+        ]
+        indexes = [models.Index(fields=["expires"], condition=Q(is_open=True), name="open_leases")]
+
+    def __str__(self) -> str:
+        return str(self.pk)
+
+
+class Answer(Importable):
+    """One revision of an annotator's answer. A later one hides it, and never changes it."""
+
+    class Status(models.TextChoices):
+        SUBMITTED = "submitted", _("Submitted")
+        SKIPPED = "skipped", _("Skipped")
+        FLAGGED = "flagged", _("Flagged")
+        SURPLUS = "surplus", _("Surplus")
+
+    COUNTED = Q(status=Status.SUBMITTED, purpose=Purpose.WORK)
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="answers")
+    annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="answers")
+    purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.WORK)
+    status = models.CharField(max_length=10, choices=Status)
+    spans = models.JSONField()  # [start, end, label id]
+    comment = models.TextField(blank=True)
+    meta = models.JSONField(default=dict)
+    created = models.DateTimeField(null=True)  # a file need not say when
+    seconds = models.FloatField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["document", "annotator"], condition=Q(current=True), name="one_answer"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.annotator_id} on {self.document_id}"

@@ -1,0 +1,102 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from annotate.models.projects import Importable, Project
+
+TRUSTED_SPLITS = ("clean", "dev", "test")
+
+
+class Document(Importable):
+    class Split(models.TextChoices):
+        CROWD = "crowd", _("crowd")
+        NOISY = "noisy", _("noisy")
+        CLEAN = "clean", _("clean")
+        DEV = "dev", _("dev")
+        TEST = "test", _("test")
+
+    class Source(models.TextChoices):
+        IMPORT = "import", _("Imported")
+        CONSENSUS = "consensus", _("From the consensus")
+        FIX = "fix", _("Fixed")
+        REVIEW = "review", _("Reviewed")
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="documents")
+    key = models.TextField()  # its id in files and in the API
+    key_is_number = models.BooleanField(default=False)
+    text = models.TextField()
+    meta = models.JSONField(default=dict)
+    split = models.CharField(max_length=5, choices=Split, default=Split.CROWD)
+
+    curated = models.JSONField(null=True)  # [start, end, label id]; null is none, [] is empty
+    curated_source = models.CharField(max_length=10, choices=Source, blank=True)
+    reviewed = models.BooleanField(default=False)  # someone checked the whole document
+
+    # Rebuilt from answers and leases by `leases.recount`.
+    answer_count = models.PositiveIntegerField(default=0)
+    places_taken = models.PositiveIntegerField(default=0)  # counted answers and open leases
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "key"], condition=Q(current=True), name="one_document_per_key"
+            )
+        ]
+        indexes = [
+            models.Index(fields=["project", "split", "-places_taken", "id"], name="next_to_lease")
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+    @property
+    def public_id(self) -> str | int:
+        return int(self.key) if self.key_is_number else self.key
+
+    @property
+    def trusted(self) -> bool:
+        return self.curated is not None and (self.reviewed or self.split in TRUSTED_SPLITS)
+
+
+class Consensus(models.Model):
+    document = models.ForeignKey(Document, models.CASCADE, related_name="consensuses")
+    method = models.CharField(max_length=30)
+    spans = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["document", "method"], name="one_consensus")]
+
+    def __str__(self) -> str:
+        return f"{self.method} of {self.document_id}"
+
+
+class Changeset(models.Model):
+    """Changes to curated labels and splits that were made together, and are undone together."""
+
+    class Kind(models.TextChoices):
+        IMPORT = "import", _("Import")
+        REVIEW = "review", _("Review")
+        CONSENSUS = "consensus", _("Curated from the consensus")
+        MOVE = "move", _("Moved to a split")
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="changesets")
+    kind = models.CharField(max_length=10, choices=Kind)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    size = models.PositiveIntegerField()
+    created = models.DateTimeField(default=timezone.now)
+    undone = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.pk}"
+
+
+class Change(models.Model):
+    changeset = models.ForeignKey(Changeset, models.CASCADE, related_name="changes")
+    document = models.ForeignKey(Document, models.CASCADE, related_name="changes")
+    before = models.JSONField()
+    after = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"{self.changeset_id} of {self.document_id}"

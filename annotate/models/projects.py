@@ -1,0 +1,176 @@
+from typing import ClassVar, Self, TypeVar
+
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from annotate.spans.checks import MAX_NAME
+
+Row = TypeVar("Row", bound=models.Model)
+
+
+class Role(models.TextChoices):
+    """Each role may do all that the ones above it may."""
+
+    ANNOTATOR = "annotator", _("Annotator")
+    REVIEWER = "reviewer", _("Reviewer")
+    MANAGER = "manager", _("Manager")
+
+
+class Project(models.Model):
+    class Unit(models.TextChoices):
+        AUTO = "auto", _("Automatic: Chinese characters, and words elsewhere")
+        CHAR = "char", _("Characters")
+        SPACE = "space", _("Whatever white space separates")
+
+    name = models.CharField(_("Name"), max_length=150)
+    slug = models.SlugField(
+        _("Short name"),
+        max_length=60,
+        unique=True,
+        allow_unicode=True,
+        help_text=_("Used in addresses and commands: letters, digits, - and _."),
+    )
+    unit = models.CharField(
+        _("Token unit"),
+        max_length=10,
+        choices=Unit,
+        default=Unit.AUTO,
+        help_text=_("What kappa counts and models tag. Spans are always stored in characters."),
+    )
+    overlap = models.PositiveSmallIntegerField(
+        _("Annotators per document"),
+        default=3,
+        validators=[MinValueValidator(1), MaxValueValidator(1000)],
+    )
+    lease_minutes = models.PositiveSmallIntegerField(
+        _("Minutes to answer"),
+        default=30,
+        validators=[MinValueValidator(1)],
+        help_text=_("After this, the document may go to someone else."),
+    )
+    overlapping_spans = models.BooleanField(_("Annotators may overlap spans"), default=False)
+    guideline = models.TextField(
+        _("Guideline"), blank=True, help_text=_("Markdown. Annotators see it beside each document.")
+    )
+    is_demo = models.BooleanField(default=False)
+    data_version = models.PositiveBigIntegerField(default=0)
+    created = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def data_changed(self) -> None:
+        """Date the reports. Call it last in a transaction: rows are locked documents first."""
+        Project.objects.filter(pk=self.pk).update(data_version=F("data_version") + 1)
+
+
+class Membership(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_role")]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.project}"
+
+
+class Invitation(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="invitations")
+    digest = models.CharField(max_length=64, unique=True)
+    role = models.CharField(max_length=10, choices=Role)
+    places = models.PositiveIntegerField()  # how many more people may use it
+    expires = models.DateTimeField()
+    created = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.role} in {self.project}"
+
+
+class Batch(models.Model):
+    """One import."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="batches")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    summary = models.JSONField(default=dict)
+    touched = models.DateTimeField(default=timezone.now)  # stands still if the import died
+    published = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"import {self.pk}"
+
+
+class CurrentManager(models.Manager[Row]):
+    def get_queryset(self) -> models.QuerySet[Row]:
+        return super().get_queryset().filter(current=True)
+
+
+class Importable(models.Model):
+    """A row that an import writes hidden, and shows when it publishes its batch."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, null=True, related_name="+")
+    current = models.BooleanField(default=True)
+
+    objects: ClassVar[CurrentManager[Self]] = CurrentManager()
+    with_hidden: ClassVar[models.Manager[Self]] = models.Manager()
+
+    class Meta:
+        abstract = True
+
+
+class Label(Importable):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="labels")
+    name = models.CharField(_("Label"), max_length=MAX_NAME)
+    description = models.CharField(_("Description"), max_length=300, blank=True)
+    hotkey = models.CharField(_("Key"), max_length=1, blank=True)
+    position = models.PositiveIntegerField()
+
+    class Meta:
+        ordering = ["position", "pk"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "name"], condition=Q(current=True), name="one_label_per_name"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Annotator(Importable):
+    """Whom answers belong to. An imported one has no user."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="annotators")
+    name = models.CharField(max_length=MAX_NAME + 20)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "name"], condition=Q(current=True), name="one_annotator_per_name"
+            ),
+            models.UniqueConstraint(fields=["project", "user"], name="one_annotator_per_user"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Report(models.Model):
+    """A computed report, good until the project's data version moves on."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="reports")
+    name = models.CharField(max_length=60)
+    data_version = models.PositiveBigIntegerField()
+    data = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_report")]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,91 @@
+"""One document: every annotator's answer, and its curated labels to edit. And undoing changes."""
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.http import HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from annotate import changesets, curation
+from annotate.api.work import SpanSerializer
+from annotate.corpus import to_records
+from annotate.formats.native import spans_json
+from annotate.labels import LabelSet
+from annotate.models import Answer, Document, Role
+from annotate.pages.base import ProjectRequest, page_of, posted_id, project_page, showing_refusal
+from annotate.pages.documents import found_documents
+from annotate.quality.consensus import consensus
+from annotate.spans.span import Span
+
+
+class ReviewForm(forms.Form):
+    spans = forms.JSONField(required=False)
+    split = forms.ChoiceField(choices=Document.Split.choices, required=False)
+
+
+@project_page(Role.REVIEWER)
+def document(request: ProjectRequest, pk: int) -> HttpResponse:
+    project = request.project
+    shown = get_object_or_404(project.documents, pk=pk)
+    # Its neighbours in the list that led here.
+    _search, listed = found_documents(request)
+    previous, following = listed.filter(pk__lt=pk).last(), listed.filter(pk__gt=pk).first()
+    if request.method == "POST":
+        with showing_refusal(request):
+            _review(request, shown)
+            messages.success(request, _("Saved the curated labels of %s.") % shown.key)
+            if "onward" in request.POST and following:
+                pk = following.pk
+        path = reverse("document", args=[project.slug, pk], query=request.GET)
+        return HttpResponseRedirect(path)
+
+    labels = LabelSet.of(project)
+    (record,) = to_records([shown], labels, uncounted=True)
+    (voted,) = consensus([record], method="vote", unit=project.unit, labels=labels.names)
+    palette = labels.palette()
+    context = {
+        "document": shown,
+        "answers": [(a, Answer.Status(a.status).label) for a in record.annotations],
+        "voted": voted,
+        "previous": previous,
+        "following": following,
+        "palette": palette,
+        "splits": Document.Split.choices,
+        "setup": {
+            "labels": list(palette.values()),
+            "overlapping": project.overlapping_spans,
+            "snapToWords": project.unit != "char",
+            "text": shown.text,
+            "spans": spans_json((voted or ()) if record.spans is None else record.spans),
+        },
+    }
+    return render(request, "annotate/document.html", context)
+
+
+def _review(request: ProjectRequest, shown: Document) -> None:
+    form = ReviewForm(request.POST)
+    if not form.is_valid() or not request.POST.get("spans"):
+        raise BadRequest
+    spans = SpanSerializer(data=form.cleaned_data["spans"] or [], many=True)
+    if not spans.is_valid():
+        raise BadRequest
+    curation.review(
+        document=shown,
+        user=request.user,
+        spans=[Span(**span) for span in spans.validated_data],
+        split=form.cleaned_data["split"] if request.may_manage else None,
+    )
+
+
+@project_page(Role.MANAGER)
+def change_list(request: ProjectRequest) -> HttpResponse:
+    made = request.project.changesets
+    if request.method == "POST":
+        with showing_refusal(request):
+            changesets.undo(changeset=get_object_or_404(made, pk=posted_id(request, "undo")))
+            messages.success(request, _("Undone."))
+        return redirect("changes", request.project.slug)
+    page = page_of(request, made.select_related("user").order_by("-pk"))
+    return render(request, "annotate/changes.html", {"page": page})

@@ -1,0 +1,25 @@
+"""The page where annotators work. Its script uses the same two routes as any program."""
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+
+from annotate.labels import LabelSet
+from annotate.models import Answer, Role
+from annotate.pages.base import ProjectRequest, project_page
+
+
+@project_page(Role.ANNOTATOR)
+def annotate(request: ProjectRequest) -> HttpResponse:
+    project = request.project
+    mine = Answer.objects.filter(annotator__project=project, annotator__user=request.user)
+    setup = {
+        "labels": list(LabelSet.of(project).palette().values()),
+        "overlapping": project.overlapping_spans,
+        "snapToWords": project.unit != "char",
+        "done": mine.filter(status__in=[Answer.Status.SUBMITTED, Answer.Status.SURPLUS]).count(),
+        "user": request.user.pk,
+        "nextUrl": reverse("api-next", args=[project.slug]),
+        "answersUrl": reverse("api-answers", args=[project.slug]),
+    }
+    return render(request, "annotate/workspace.html", {"setup": setup})

@@ -1,0 +1,16 @@
+from django.urls import include, path
+
+from learning.api import models, runs
+
+project = [
+    path("runs/", runs.RunsView.as_view()),
+    path("models/", models.ModelsView.as_view()),
+    path("models/<int:version>/activate/", models.ActivateView.as_view()),
+    path("predict/", models.PredictView.as_view(), name="api-predict"),
+]
+
+urlpatterns = [
+    path("projects/<str:slug>/", include(project)),
+    path("runs/<int:pk>/", runs.RunView.as_view(), name="api-run"),
+    path("runs/<int:pk>/cancel/", runs.CancelView.as_view()),
+]

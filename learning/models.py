@@ -1,0 +1,93 @@
+import uuid
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from annotate.models import Document, Project
+from crowdspan.jobs.models import Job
+
+
+class Snapshot(models.Model):
+    """A project's texts and labels, frozen in a file that is named by its hash."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="snapshots")
+    sha256 = models.CharField(max_length=64)  # of the file before compression
+    unit = models.CharField(max_length=10)
+    labels = models.JSONField()
+    documents = models.PositiveIntegerField()
+    data_version = models.PositiveBigIntegerField()
+    created = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.sha256[:12]
+
+    @property
+    def path(self) -> Path:
+        return settings.HOME / "snapshots" / f"{self.sha256}.jsonl.gz"
+
+
+class Vectors(models.Model):
+    """A file of pretrained vectors that the project's runs may start from."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="vectors")
+    name = models.CharField(max_length=255)
+    sha256 = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_vectors_file")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Run(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="runs")
+    job = models.OneToOneField(Job, models.PROTECT, related_name="run")
+    snapshot = models.ForeignKey(Snapshot, models.RESTRICT, related_name="runs")
+    options = models.JSONField()  # `vectors` is a name here
+    vectors_sha256 = models.CharField(max_length=64, blank=True)
+    activate = models.BooleanField(default=False)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"run {self.pk}"
+
+
+class TrainedModel(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="trained_models")
+    run = models.OneToOneField(Run, models.RESTRICT, related_name="trained_model")
+    version = models.PositiveIntegerField()  # from 1 in each project; its id for users
+    key = models.UUIDField(default=uuid.uuid4, unique=True)
+    result = models.JSONField()  # scores, device, time and notices
+    active = models.BooleanField(default=False)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "version"], name="one_model_per_version"),
+            models.UniqueConstraint(
+                fields=["project"], condition=Q(active=True), name="one_active_model"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"model {self.version}"
+
+    @property
+    def folder(self) -> Path:
+        return settings.HOME / "models" / self.key.hex
+
+
+class Prediction(models.Model):
+    model = models.ForeignKey(TrainedModel, models.CASCADE, related_name="predictions")
+    document = models.ForeignKey(Document, models.CASCADE, related_name="+")
+    spans = models.JSONField()  # [start, end, the model's label, confidence]
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["model", "document"], name="one_prediction")]
+
+    def __str__(self) -> str:
+        return f"{self.model_id} on {self.document_id}"

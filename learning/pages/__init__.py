@@ -1,0 +1,1 @@
+"""Server-rendered pages for training and for trying a model."""

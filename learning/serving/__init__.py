@@ -1,0 +1,1 @@
+"""The model process, which keeps models warm, and its client. No Django."""

@@ -1,0 +1,22 @@
+"""The few models that were used last, kept loaded. This imports torch."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from learning.ner.model import Model
+from learning.serving.protocol import Scored
+
+DIGITS = 4  # of a confidence
+
+
+@lru_cache(maxsize=4)
+def _model(folder: str) -> Model:
+    """A published folder never changes."""
+    return Model.load(folder)
+
+
+def predict_with(folder: str, texts: Sequence[str]) -> list[Scored]:
+    return [
+        [(*span, round(confidence, DIGITS)) for span, confidence in zip(*prediction, strict=True)]
+        for prediction in _model(folder).predict(texts)
+    ]

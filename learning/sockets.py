@@ -1,0 +1,24 @@
+"""The WebSocket that follows a run."""
+
+from typing import Any
+
+from channels.security.websocket import WebsocketDenier
+from django.core.exceptions import PermissionDenied
+from django.http import Http404
+from django.urls import path, re_path
+
+from crowdspan.accounts.models import User
+from crowdspan.jobs.models import Job
+from crowdspan.live.relay import JobRelay
+from learning.runs import run_for
+
+
+class RunRelay(JobRelay):
+    def visible_job(self, user: User, **route: Any) -> Job | None:
+        try:
+            return run_for(user, route["pk"]).job
+        except (Http404, PermissionDenied):
+            return None
+
+
+routes = [path("ws/runs/<int:pk>/", RunRelay.as_asgi()), re_path("", WebsocketDenier.as_asgi())]

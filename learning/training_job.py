@@ -1,0 +1,48 @@
+"""The training task. It imports torch, so only a job's own process imports it."""
+
+from pathlib import Path
+from typing import Any
+
+from annotate.messages import Refusal
+from crowdspan.jobs.queue import Attempt
+from learning.models import Run, TrainedModel
+from learning.ner.options import Options
+from learning.ner.training import train
+from learning.snapshots import thaw
+from learning.vectors import calling_it, vectors_path
+from learning.versions import add_model
+
+
+def train_model(attempt: Attempt, scratch: Path) -> None:
+    run = Run.objects.get(job=attempt.job_id)
+    vectors = vectors_path(run.vectors_sha256)
+    given = {
+        "on": tuple(run.options["on"]),
+        "vectors": str(vectors) if run.vectors_sha256 else None,
+    }
+    curve: list[dict[str, Any]] = []
+
+    def on_progress(event: dict[str, Any]) -> None:
+        if event["event"] == "epoch":
+            curve.append({key: event[key] for key in ("stage", "epoch", "loss", "dev_f1")})
+        attempt.report({"now": event, "curve": curve})
+
+    try:
+        result = train(
+            thaw(run.snapshot),
+            Options(**{**run.options, **given}),
+            unit=run.snapshot.unit,
+            labels=run.snapshot.labels,
+            out=scratch / "model",
+            on_progress=on_progress,
+        )
+    except Refusal as refusal:
+        messages = calling_it(run.options["vectors"], vectors, refusal).messages
+        attempt.fail([message.to_json() for message in messages])
+        return
+
+    model = TrainedModel(project=run.project, run=run, result=result)
+    model.folder.parent.mkdir(exist_ok=True)
+    with attempt.succeeding():
+        add_model(model=model, activate=run.activate)
+        (scratch / "model").rename(model.folder)

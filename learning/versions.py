@@ -1,0 +1,57 @@
+"""A project's models: numbered from 1, with one of them active."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max
+
+from annotate.messages import Message, Refusal
+from annotate.models import Project
+from learning.models import TrainedModel
+
+
+@transaction.atomic
+def add_model(*, model: TrainedModel, activate: bool) -> None:
+    """The first model becomes active unasked. A later one never changes what is served."""
+    _lock(model.project)
+    last = model.project.trained_models.aggregate(last=Max("version", default=0))["last"]
+    model.version = last + 1
+    model.save()
+    if activate or not last:
+        activate_model(model=model)
+
+
+@transaction.atomic
+def activate_model(*, model: TrainedModel) -> None:
+    """Serve this model. Rolling back is activating an earlier one."""
+    _lock(model.project)
+    model.project.trained_models.filter(active=True).update(active=False)
+    model.active = True
+    model.save(update_fields=["active"])
+
+
+def find_model(project: Project, version: int | None = None) -> TrainedModel:
+    """By version, or the active one."""
+    if version is None:
+        if active := project.trained_models.filter(active=True).first():
+            return active
+        raise Refusal(Message("no_model", "The project has no model yet. Train one first."))
+    if found := project.trained_models.filter(version=version).first():
+        return found
+    raise Refusal(
+        Message("unknown_model", "The project has no model %(version)s.", version=version)
+    )
+
+
+def describe_model(model: TrainedModel) -> dict[str, Any]:
+    return {
+        "model": model.version,
+        "active": model.active,
+        "run": model.run_id,
+        "created": model.created.isoformat(),
+        **{key: model.result[key] for key in ("method", "device", "seconds", "dev", "test")},
+    }
+
+
+def _lock(project: Project) -> None:
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)

@@ -1,0 +1,1 @@
+"""Users, signing in, the first admin, and API tokens."""

@@ -1,0 +1,26 @@
+from django.contrib.auth.forms import PasswordChangeForm, UserCreationForm
+from django.http import QueryDict
+from django.utils.translation import gettext_lazy as _
+
+from crowdspan.accounts.models import User
+
+PASSWORD_RULE = _("At least 8 characters, and not a common one.")
+
+
+class SignUpForm(UserCreationForm):
+    class Meta:
+        model = User
+        fields = ["username"]
+
+    def __init__(self, data: QueryDict | None) -> None:
+        super().__init__(data)
+        self.fields["password1"].help_text = PASSWORD_RULE
+        self.fields["password2"].help_text = ""
+
+
+class NewPasswordForm(PasswordChangeForm):
+    def __init__(self, user: User, data: QueryDict | None) -> None:
+        super().__init__(user, data)
+        self.fields["old_password"].widget.attrs.pop("autofocus")
+        self.fields["new_password1"].help_text = PASSWORD_RULE
+        self.fields["new_password2"].help_text = ""

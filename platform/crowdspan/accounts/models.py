@@ -1,0 +1,29 @@
+from typing import ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+
+class User(AbstractBaseUser):
+    username = models.CharField(
+        _("User name"), max_length=100, unique=True, validators=[UnicodeUsernameValidator()]
+    )
+    is_admin = models.BooleanField(default=False)  # manages every project
+    is_active = models.BooleanField(default=True)
+    joined = models.DateTimeField(default=timezone.now)
+
+    objects: ClassVar[BaseUserManager["User"]] = BaseUserManager()
+
+    USERNAME_FIELD = "username"
+
+
+class SetupLink(models.Model):
+    """The one-time link that creates the first admin."""
+
+    digest = models.CharField(max_length=64, unique=True)
+
+    def __str__(self) -> str:
+        return self.digest[:8]

@@ -1,0 +1,54 @@
+"""Parsing the command line, and turning refusals into messages."""
+
+import os
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from django.core.exceptions import ValidationError
+from django.db import OperationalError
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from annotate.messages import Refusal
+from annotate.spans.checks import check_storable
+from annotate.wording import worded
+from crowdspan.bootstrap import migrate
+from crowdspan.cli import accounts, models, reports, serve, transfer
+from crowdspan.cli.output import say
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="crowdspan",
+        description=_("Turn a crowd's entity labels into a trustworthy corpus and a served model."),
+        epilog=_("Everything is kept under CROWDSPAN_HOME (default: ~/.crowdspan)."),
+    )
+    parser.add_argument("--version", action="version", version=version("crowdspan"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (serve, transfer, reports, models, accounts):
+        module.add_commands(commands)
+    return parser
+
+
+def dispatch(argv: Sequence[str]) -> int:
+    names = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
+    locale = next(filter(None, map(os.environ.get, names)), "")
+    with translation.override("zh-hans" if locale.startswith("zh") else "en"):
+        arguments = build_parser().parse_args(argv)
+        try:
+            for name, value in vars(arguments).items():
+                if isinstance(value, str):
+                    check_storable(value, name)
+            migrate()
+            arguments.run(arguments)
+            return 0
+        except Refusal as refusal:
+            causes = worded(refusal.messages)
+        except ValidationError as error:
+            causes = [f"{name}: {' '.join(texts)}" for name, texts in error.message_dict.items()]
+        except OperationalError as error:
+            causes = [_("The database cannot be used: %s") % str(error).strip()]
+        for cause in causes:
+            say(f"crowdspan: {cause}")
+        return 1

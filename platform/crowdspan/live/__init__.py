@@ -1,0 +1,1 @@
+"""Live updates over WebSockets, relayed from job rows."""

@@ -1,0 +1,70 @@
+"""Child processes that never outlive their parent."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+
+STDERR = 2
+
+
+def spawn(module: str, *arguments: str) -> subprocess.Popen[bytes]:
+    """Run a module. `-P` keeps a stranger's `annotate` in the working folder off its path.
+
+    Its own session keeps Ctrl-C from it, so that the parent decides how it ends.
+    """
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", module, *arguments],
+        stdin=subprocess.PIPE,
+        stdout=STDERR,
+        start_new_session=True,
+    )
+
+
+def end_with_parent() -> None:
+    """In a child of `spawn`: the pipe on standard input closes however the parent ends."""
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def stop(process: subprocess.Popen[bytes]) -> None:
+    process.terminate()
+    try:
+        process.wait(timeout=10)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+    if process.stdin:
+        process.stdin.close()
+
+
+class Supervisor:
+    """While entered, keeps each command (a module and its arguments) running."""
+
+    def __init__(self, *commands: Sequence[str]) -> None:
+        self._commands = commands
+        self._leaving = threading.Event()
+        self._thread = threading.Thread(target=self._watch)
+
+    def __enter__(self) -> None:
+        self._thread.start()
+
+    def __exit__(self, *exception: object) -> None:
+        self._leaving.set()
+        self._thread.join()
+
+    def _watch(self) -> None:
+        children = [spawn(*command) for command in self._commands]
+        while not self._leaving.wait(1):
+            for index, child in enumerate(children):
+                if child.poll() is not None:
+                    stop(child)
+                    children[index] = spawn(*self._commands[index])
+        for child in children:
+            stop(child)

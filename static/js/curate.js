@@ -1,0 +1,19 @@
+// Editing one document's curated labels.
+
+import { Marker } from "./marker.js";
+import { byId, pageSetup } from "./page.js";
+
+const setup = pageSetup();
+const marker = new Marker(byId("marker"), setup);
+marker.load(setup.text, setup.spans);
+
+let saved = JSON.stringify(marker.spans);
+
+byId("review").addEventListener("submit", (event) => {
+  if (marker.isReady()) event.target.elements.spans.value = saved = JSON.stringify(marker.spans);
+  else event.preventDefault();
+});
+
+addEventListener("beforeunload", (event) => {
+  if (JSON.stringify(marker.spans) !== saved) event.preventDefault();
+});

@@ -1,0 +1,65 @@
+// A chart of one figure against epochs, with a line for each of a run's networks.
+
+const COLOURS = { high: "#c2571a", low: "#3b62c4", calibration: "#0f6b6b", tagger: "#0f6b6b" };
+const FOLD_DASHES = [[], [6, 3], [2, 3], [10, 4], [8, 3, 2, 3]];
+const HEIGHT = 240;
+
+export function stageTitle(stage) {
+  const titles = {
+    tagger: gettext("Tagger"),
+    high: gettext("High density"),
+    low: gettext("Low density"),
+    calibration: gettext("Calibration"),
+  };
+  return titles[stage] ?? interpolate(gettext("Fold %s"), [stage.replace("fold-", "")]);
+}
+
+export class Curves {
+  #plot = null;
+
+  constructor(container, key) {
+    Object.assign(this, { container, key });
+    new ResizeObserver(() => this.#plot?.setSize(this.#size())).observe(container);
+  }
+
+  /** Each point has a stage, an epoch from 1, and its figures. */
+  show(points) {
+    const stages = Map.groupBy(points, (point) => point.stage);
+    const epochs = Array.from({ length: Math.max(2, ...points.map((p) => p.epoch)) }, (_, i) => i + 1);
+    const lines = Array.from(stages.values(), (own) =>
+      epochs.map((epoch) => own.find((point) => point.epoch === epoch)?.[this.key] ?? null),
+    );
+    if (this.#plot?.series.length === stages.size + 1) return this.#plot.setData([epochs, ...lines]);
+    this.#plot?.destroy();
+    this.#plot = new uPlot(this.#options([...stages.keys()]), [epochs, ...lines], this.container);
+  }
+
+  #size() {
+    return { width: this.container.clientWidth, height: HEIGHT };
+  }
+
+  #options(stages) {
+    const axis = { stroke: "#566466", grid: { stroke: "#e9eded", width: 1 }, ticks: { show: false } };
+    const top = (most) => (this.key === "dev_f1" ? 1 : most * 1.05 || 1);
+    return {
+      ...this.#size(),
+      cursor: { drag: { x: false } },
+      scales: { x: { time: false }, y: { range: (plot, least, most) => [0, top(most)] } },
+      axes: [
+        { ...axis, incrs: [1, 2, 5, 10, 20, 50, 100, 500, 1000], size: 26, label: gettext("Epoch"), labelSize: 20, labelFont: "12px system-ui" },
+        { ...axis, size: 42 },
+      ],
+      series: [
+        { label: gettext("Epoch") },
+        ...stages.map((stage, index) => ({
+          label: stageTitle(stage),
+          stroke: COLOURS[stage] ?? "#8b9899",
+          dash: stage in COLOURS ? [] : FOLD_DASHES[index % FOLD_DASHES.length],
+          width: stage in COLOURS ? 2 : 1,
+          points: { size: 4, fill: COLOURS[stage] ?? "#8b9899" },
+          value: (plot, value) => value?.toFixed(3) ?? "–",
+        })),
+      ],
+    };
+  }
+}

@@ -1,0 +1,15 @@
+// Hotkeys that work while a Chinese input method is on, and keep out of the way of typing.
+
+/** Calls `handle(key, event)`; if it returns true, the browser does nothing more with the key. */
+export function onHotkey(handle) {
+  document.addEventListener("keydown", (event) => {
+    if (event.altKey || event.target.closest("input, textarea, select, dialog")) return;
+    if (handle(keyOf(event), event)) event.preventDefault();
+  });
+}
+
+function keyOf({ key, code }) {
+  if (/^[a-z0-9]$/i.test(key)) return key.toLowerCase();
+  // An input method reports "Process", and other alphabets their own letters: go by position.
+  return code.match(/^(?:Key|Digit)(.)$/)?.[1].toLowerCase() ?? (key === "Process" ? code : key);
+}

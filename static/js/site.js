@@ -1,0 +1,29 @@
+// What every page does: local times, copy buttons, and forms that take a while.
+
+const clock = new Intl.DateTimeFormat(document.documentElement.lang, {
+  dateStyle: "medium",
+  timeStyle: "short",
+});
+for (const time of document.querySelectorAll("time")) {
+  time.textContent = clock.format(new Date(time.dateTime));
+}
+
+for (const button of document.querySelectorAll("[data-copy]")) {
+  button.addEventListener("click", async () => {
+    const field = document.getElementById(button.dataset.copy);
+    field.select();
+    // Over plain HTTP there is no clipboard, and the selection has to do.
+    if (!navigator.clipboard) return;
+    await navigator.clipboard.writeText(field.value);
+    button.textContent = gettext("Copied");
+  });
+}
+
+for (const form of document.querySelectorAll("form[data-busy]")) {
+  form.addEventListener("submit", ({ submitter }) => {
+    const title = submitter.textContent;
+    Object.assign(submitter, { disabled: true, textContent: form.dataset.busy });
+    // The Back button shows the page as it was left.
+    addEventListener("pageshow", () => Object.assign(submitter, { disabled: false, textContent: title }));
+  });
+}
