@@ -1,8 +1,8 @@
 """A project's rows as the plain records that reports, exports and training read."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 
@@ -34,10 +34,11 @@ def to_records(
     """With `uncounted`, the skipped, flagged and surplus answers come too."""
     answers = Answer.objects.filter(document__in=[document.pk for document in documents])
     answers = answers.filter(purpose=Purpose.WORK) if uncounted else answers.filter(Answer.COUNTED)
-    annotations = defaultdict(list)
-    for document_id, annotator, spans, *details in answers.order_by("pk").values_list(
+    rows: Iterable[Any] = answers.order_by("pk").values_list(
         "document", "annotator__name", "spans", "status", "created", "seconds", "comment", "meta"
-    ):
+    )
+    annotations = defaultdict(list)
+    for document_id, annotator, spans, *details in rows:
         annotations[document_id].append(Annotation(annotator, labels.load(spans), *details))
     return [
         Record(

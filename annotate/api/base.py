@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.utils.translation import gettext
+from drf_standardized_errors.formatter import ExceptionFormatter
 from rest_framework import serializers
 from rest_framework.exceptions import APIException, ErrorDetail, ValidationError
 from rest_framework.request import Request
@@ -37,21 +38,19 @@ class Output(serializers.Serializer[Any]):
     """The shape of a response, for the schema."""
 
 
-class TryLater(APIException):
-    status_code = 503
-    wait = 2  # seconds, for the Retry-After header
-
-
 class RefusingView(APIView):
     @property
     def user(self) -> User:
         return signed_in(self.request)
 
     def handle_exception(self, exc: Exception) -> Response:
-        if isinstance(exc, Refusal):
-            details = [ErrorDetail(m.render(gettext), m.code) for m in exc.messages]
-            exc = (TryLater if isinstance(exc, Unavailable) else ValidationError)(details)
-        return super().handle_exception(exc)
+        if not isinstance(exc, Refusal):
+            return super().handle_exception(exc)
+        details = [ErrorDetail(message.render(gettext), message.code) for message in exc.messages]
+        if isinstance(exc, Unavailable):  # the usual handler would log it as a crash
+            body = ExceptionFormatter(APIException(details), self.get_exception_handler_context(), exc)
+            return Response(body.run(), 503, headers={"Retry-After": "2"})
+        return super().handle_exception(ValidationError(details))
 
 
 class ProjectView(RefusingView):

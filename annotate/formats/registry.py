@@ -22,7 +22,19 @@ READERS: dict[str, Reader] = {"jsonl": native, "text": text}
 WRITERS: dict[str, Callable[..., str]] = {"jsonl": native.write}
 
 
-def detect(source: Source) -> str:
+def detect(source: Source, format: str | None = None) -> str:
+    """The source's format: the one named, or else the first that recognises it."""
+    if format in READERS:
+        return format
+    if format:
+        raise Refusal(
+            Message(
+                "no_such_format",
+                "“%(format)s” is not a format. Choose one of: %(formats)s.",
+                format=format,
+                formats=", ".join(READERS),
+            )
+        )
     suffix = PurePath(source.name.lower().removesuffix(".gz")).suffix
     for name, reader in READERS.items():
         if reader.recognises(source, suffix):
@@ -40,16 +52,7 @@ def read_records(
     path: Path, *, format: str | None = None, encoding: str | None = None
 ) -> list[Record]:
     """A whole file, or a refusal that lists its faults."""
-    if format and format not in READERS:
-        raise Refusal(
-            Message(
-                "no_such_format",
-                "“%(format)s” is not a format. Choose one of: %(formats)s.",
-                format=format,
-                formats=", ".join(READERS),
-            )
-        )
     source, faults = open_source(path, encoding=encoding), Faults()
-    records = [entry.record for entry in READERS[format or detect(source)].read(source, faults)]
+    records = [entry.record for entry in READERS[detect(source, format)].read(source, faults)]
     faults.refuse_if_any()
     return records

@@ -75,7 +75,7 @@ def read_files(files: Sequence[File], reading: Reading) -> Incoming:
     for path, name in files:
         try:
             source = open_source(path, name=name, encoding=reading.encoding)
-            format = reading.format or detect(source)
+            format = detect(source, reading.format)
             if next(source.lines(), None) is None:
                 raise Refusal(Message("empty_file", "The file holds no documents.").at(name))
         except Refusal as refusal:

@@ -8,7 +8,6 @@ from annotate.labels import LabelSet
 from annotate.models import Role
 from annotate.pages.base import ProjectRequest, project_page
 from crowdspan.accounts.links import public_url
-from learning.runs import all_runs
 
 
 @project_page(Role.REVIEWER)
@@ -19,7 +18,6 @@ def trial(request: ProjectRequest) -> HttpResponse:
     example = documents.filter(split="test").first() or documents.first()
     context = {
         "models": project.trained_models.order_by("-version"),
-        "latest": all_runs().filter(project=project).first(),
         "example": example.text if example else "",
         "predict_url": public_url(request, route),
         "export_url": public_url(request, reverse("api-export", args=[project.slug])),

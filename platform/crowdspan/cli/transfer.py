@@ -67,7 +67,8 @@ def import_files(arguments: Namespace) -> None:
         return
     show(
         _(
-            "Documents: %(documents)s. Answers: %(answers)s. Annotators: %(annotators)s. Spans: %(spans)s."
+            "Documents: %(documents)s. Answers: %(answers)s. "
+            "Annotators: %(annotators)s. Spans: %(spans)s."
         )
         % summary
     )

@@ -1,0 +1,74 @@
+"""What a person does on a page, with real mouse and key events."""
+
+from playwright.sync_api import expect
+
+from tests.installs import PASSWORD
+
+TEXT = ".marker .text"
+
+# The box of the code point at a UTF-16 offset of the marker's text.
+BOX = """(container, offset) => {
+  const walker = document.createTreeWalker(container, NodeFilter.SHOW_TEXT);
+  while (walker.nextNode().length <= offset) offset -= walker.currentNode.length;
+  const node = walker.currentNode, range = new Range();
+  range.setStart(node, offset);
+  range.setEnd(node, offset + (node.data.codePointAt(offset) > 0xffff ? 2 : 1));
+  return range.getBoundingClientRect().toJSON();
+}"""
+
+
+def sign_in(page, url, name):
+    page.goto(f"{url}/sign-in/")
+    page.fill("[name=username]", name)
+    page.fill("[name=password]", PASSWORD)
+    page.keyboard.press("Enter")
+    page.wait_for_url(f"{url}/")
+    return page
+
+
+def sign_up(page, link, name):
+    page.goto(link)
+    page.fill("[name=username]", name)
+    page.fill("[name=password1]", PASSWORD)
+    page.fill("[name=password2]", PASSWORD)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    return page
+
+
+def drag(page, words):
+    """From the left of the first character of `words` to the right of the last."""
+    container = page.locator(TEXT)
+    expect(container).to_be_visible()
+    text = container.text_content()
+    start = text.index(words)
+    first, last = (
+        container.evaluate(BOX, len(text[:index].encode("utf-16-le")) // 2)
+        for index in (start, start + len(words) - 1)
+    )
+    page.mouse.move(first["left"] + 1, first["top"] + first["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(last["right"] - 1, last["top"] + last["height"] / 2, steps=3)
+    page.mouse.up()
+
+
+def mark(page, words, key):
+    drag(page, words)
+    page.keyboard.press(key)
+
+
+def marked(page):
+    """The spans as listed under the text."""
+    return page.locator(".span-list button[aria-pressed]").all_text_contents()
+
+
+def answer_with(page, key):
+    with page.expect_response("**/next/"):
+        page.keyboard.press(key)
+    expect(page.locator("#task")).to_have_attribute("aria-busy", "false")
+
+
+def go(page, title):
+    page.locator(".side").get_by_role("link", name=title, exact=True).click()
+    expect(page.locator(".side [aria-current]")).to_have_text(title)
+    page.wait_for_load_state()

@@ -1,0 +1,51 @@
+import gettext
+import io
+import re
+
+import pytest
+
+from scripts import translations
+
+PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[.\d]*[sdf%]")
+
+
+@pytest.fixture(scope="module", params=translations.SOURCES)
+def domain(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def catalog(domain):
+    return translations.updated(domain)
+
+
+def test_every_string_is_translated(catalog):
+    assert len(catalog) > 20
+    assert translations.untranslated(catalog) == []
+
+
+def test_translations_keep_their_placeholders(catalog):
+    for message in filter(lambda message: message.id, catalog):
+        texts = (
+            (message.id[0], message.string[0])
+            if message.pluralizable
+            else (message.id, message.string)
+        )
+        english, chinese = (sorted(PLACEHOLDER.findall(text)) for text in texts)
+        assert english == chinese, message.id
+
+
+def test_the_compiled_catalog_is_current(domain, catalog):
+    stored = (translations.CATALOGS / f"{domain}.mo").read_bytes()
+    old, new = (
+        gettext.GNUTranslations(io.BytesIO(d)) for d in (stored, translations.compiled(catalog))
+    )
+    assert {**old._catalog, "": ""} == {**new._catalog, "": ""}
+
+
+def test_no_template_has_bare_english():
+    names = {"API", "REST", "F1", "crowd", "span", "crowdspan", "English", "Enter", "S", "F"}
+    hidden = r"\{% blocktranslate.*?endblocktranslate %\}|<pre>.*?</pre>|\{%.*?%\}|\{\{.*?\}\}"
+    for path in translations.ROOT.glob("templates/**/*.html"):
+        text = re.sub(r"<[^>]*>", " ", re.sub(hidden, " ", path.read_text(), flags=re.S))
+        assert set(re.findall(r"[A-Za-z]\w*", text)) <= names, path

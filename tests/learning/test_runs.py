@@ -1,0 +1,143 @@
+"""Runs, models and predictions, with the job done in this process."""
+
+import gzip
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from annotate import curation
+from crowdspan.jobs import queue
+from crowdspan.jobs.models import Job
+from learning.models import Run, TrainedModel
+from learning.training_job import train_model
+from tests.samples import answer, learnable, span, strict_f1, texts
+
+BASE = "/api/v1/projects/news"
+TEST = [record for record in learnable() if record["split"] == "test"]
+
+
+@pytest.fixture
+def post(api, manager):
+    client = api(manager)
+    return lambda url, **body: client.post(url, body, content_type="application/json")
+
+
+@pytest.fixture
+def work(tmp_path_factory, api, manager):
+    """Does the next job, and returns its run as the API shows it."""
+
+    def run():
+        attempt = queue.claim_next()
+        train_model(attempt, tmp_path_factory.mktemp("scratch"))
+        return api(manager).get(f"/api/v1/runs/{Run.objects.get(job=attempt.job_id).pk}/").json()
+
+    return run
+
+
+@pytest.mark.parametrize("method", ["lstm-crf", "alcrowd", "dcner"])
+def test_predictions_give_the_score_that_the_run_reported(load, post, work, exported, method):
+    load(*learnable())
+    started = post(f"{BASE}/runs/", method=method, epochs=2)
+    assert (started.status_code, started.json()["status"]) == (202, "queued")
+    run = work()
+    assert (run["status"], run["model"], run["active"]) == ("succeeded", 1, True)
+    assert 0.5 < run["test"]["f1"] < 1
+
+    reply = post(f"{BASE}/predict/", texts=[record["text"] for record in TEST]).json()
+    assert strict_f1(TEST, reply["predictions"]) == pytest.approx(run["test"]["f1"])
+    for _ in ("predicted", "read back"):
+        streamed = exported(layer="predictions", split="test")
+        assert [r["spans"] for r in streamed] == [r["spans"] for r in reply["predictions"]]
+
+
+@pytest.mark.parametrize(
+    ("options", "code"),
+    [
+        ({"method": "alcrowd"}, "one_annotator"),
+        ({"method": "dcner"}, "no_clean"),
+        ({"method": "dcner", "on": "clean"}, "fixed_layers"),
+        ({"method": "magic"}, "invalid_choice"),
+        ({"epochs": 0}, "bad_number"),
+        ({"epoch": 1}, "unknown_key"),
+        ({"vectors": "/etc/hostname"}, "unknown_vectors"),
+    ],
+)
+def test_a_run_that_cannot_work_is_refused_before_it_starts(load, post, options, code):
+    load(*({**text, "annotations": [answer("a", span(0, 2, "PER"))]} for text in texts(20)))
+    response = post(f"{BASE}/runs/", **options)
+    assert response.status_code == 400
+    assert code in [error["code"] for error in response.json()["errors"]]
+    assert not Job.objects.exists()
+
+
+def test_a_run_sees_the_data_as_it_was_when_asked(project, load, post, work, manager):
+    load(*learnable())
+    first, same = (post(f"{BASE}/runs/", epochs=1).json() for _ in range(2))
+    for document in project.documents.filter(split="test"):
+        curation.review(document=document, user=manager, spans=[])
+    later = post(f"{BASE}/runs/", epochs=1).json()
+    assert first["snapshot"] == same["snapshot"] != later["snapshot"]
+    assert work()["test"]["labels"]["PER"]["support"] == 10
+
+
+def test_a_snapshot_that_was_tampered_with_is_not_used(load, post, work):
+    load(*learnable())
+    post(f"{BASE}/runs/", epochs=1)
+    path = Run.objects.get().snapshot.path
+    path.write_bytes(gzip.compress(gzip.decompress(path.read_bytes()).replace(b"PER", b"LOC")))
+    run = work()
+    assert (run["status"], run["errors"][0]["code"]) == ("failed", "snapshot_changed")
+
+
+def test_with_no_dev_split_one_is_held_out_and_the_run_says_so(load, post, work):
+    load(*(record for record in learnable() if record["split"] == "noisy"))
+    post(f"{BASE}/runs/", epochs=1)
+    run = work()
+    assert "held_out" in [notice["code"] for notice in run["notices"]]
+    assert run["test"] is None
+
+
+def test_one_model_is_active_and_can_be_rolled_back(load, post, work):
+    load(*learnable())
+
+    def served(**more):
+        return post(f"{BASE}/predict/", texts=["", " 张三 "], **more).json()
+
+    assert served()["errors"][0]["code"] == "no_model"
+    for activate, expected in [(False, 1), (False, 1), (True, 3)]:
+        post(f"{BASE}/runs/", epochs=1, activate=activate)
+        work()
+        assert served()["model"] == expected
+    assert served(model=2)["model"] == 2
+    post(f"{BASE}/models/1/activate/")
+    assert [model.version for model in TrainedModel.objects.filter(active=True)] == [1]
+    assert [prediction["text"] for prediction in served()["predictions"]] == ["", " 张三 "]
+
+
+def test_predict_answers_503_while_the_model_process_is_away(load, post, work, settings, tmp_path):
+    load(*learnable())
+    post(f"{BASE}/runs/", epochs=1)
+    work()
+    settings.MODEL_SOCKET = str(tmp_path / "gone")
+    response = post(f"{BASE}/predict/", texts=["张三"])
+    assert (response.status_code, response["Retry-After"]) == (503, "2")
+
+
+class TestVectors:
+    def start(self, pages, content):
+        form = {"method": "lstm-crf", "preset": "default", "seed": 1, "device": "cpu", "epochs": 1}
+        form["upload"] = SimpleUploadedFile("mine.vec", content.encode())
+        return pages.post("/projects/news/training/", form)
+
+    def test_an_upload_is_used_and_can_be_named_later(self, load, pages, post, work):
+        load(*learnable())
+        self.start(pages, "张 0.1 0.2\n三 0.3 0.4\n")
+        assert "vector" in json.dumps(work()["notices"])
+        assert post(f"{BASE}/runs/", vectors="mine.vec").status_code == 202
+
+    def test_a_fault_names_the_users_file_however_late_it_comes(self, load, pages, work):
+        load(*learnable())
+        assert "mine.vec, line 2" in self.start(pages, "张 0.1 0.2\n三 0.3\n").text
+        self.start(pages, "张 0.1 0.2\n" * 500 + "三 0.3\n")
+        assert work()["errors"][0]["detail"].startswith("mine.vec, line 501")
