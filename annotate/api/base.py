@@ -48,7 +48,9 @@ class RefusingView(APIView):
             return super().handle_exception(exc)
         details = [ErrorDetail(message.render(gettext), message.code) for message in exc.messages]
         if isinstance(exc, Unavailable):  # the usual handler would log it as a crash
-            body = ExceptionFormatter(APIException(details), self.get_exception_handler_context(), exc)
+            body = ExceptionFormatter(
+                APIException(details), self.get_exception_handler_context(), exc
+            )
             return Response(body.run(), 503, headers={"Retry-After": "2"})
         return super().handle_exception(ValidationError(details))
 

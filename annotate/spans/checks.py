@@ -14,13 +14,14 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 def check_storable(text: str, key: str) -> None:
     if found := _UNSTORABLE.search(text):
+        character = f"U+{ord(found[0]):04X}"
         raise Refusal(
             Message(
                 "unstorable",
                 "“%(key)s” holds %(character)s, a NUL or half a surrogate pair, "
                 "which cannot be stored.",
                 key=key,
-                character=f"U+{ord(found[0]):04X}",
+                character=character,
             )
         )
 

@@ -66,7 +66,9 @@ def test_a_token_has_the_role_it_was_given(run):
     run("import p crowd.jsonl")
     token = run("token bot --create --project p --role annotator").strip()
     client = Client(headers={"Authorization": f"Bearer {token}"})
-    assert client.post("/api/v1/projects/p/next/", content_type="application/json").status_code == 204
+    assert (
+        client.post("/api/v1/projects/p/next/", content_type="application/json").status_code == 204
+    )
     assert client.get("/api/v1/projects/p/export/").status_code == 403
 
 

@@ -1,3 +1,4 @@
+import ast
 import gettext
 import io
 import re
@@ -41,6 +42,17 @@ def test_the_compiled_catalog_is_current(domain, catalog):
         gettext.GNUTranslations(io.BytesIO(d)) for d in (stored, translations.compiled(catalog))
     )
     assert {**old._catalog, "": ""} == {**new._catalog, "": ""}
+
+
+def test_every_message_has_a_template_that_can_be_collected():
+    collected = {found for found, _ in translations.strings("django")}
+    paths = [
+        p for pattern in translations.SOURCES["django"] for p in translations.ROOT.glob(pattern)
+    ]
+    for path in (path for path in paths if path.suffix == ".py" and path.name != "messages.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Message":
+                assert ast.literal_eval(node.args[1]) in collected, path
 
 
 def test_no_template_has_bare_english():
