@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotate.labels import LabelSet
-from annotate.leases import recount
+from annotate.leases import lock_annotator, recount
 from annotate.models import Answer, Document, Lease, Project
 from annotate.spans.span import Span
 from crowdspan.accounts.models import User
@@ -29,6 +29,7 @@ def submit_answer(
     Raises `Lease.DoesNotExist` for a lease that is not this user's.
     """
     lease = Lease.objects.get(pk=lease_id, annotator__project=project, annotator__user=user)
+    lock_annotator(lease.annotator_id)
     document = Document.objects.select_for_update(no_key=True).get(pk=lease.document_id)
     if earlier := document.answers.filter(annotator=lease.annotator_id).first():
         return earlier, False

@@ -126,7 +126,7 @@ def delete_label(*, label: Label) -> None:
         project.documents.values_list("curated", flat=True).iterator(),
         (state["curated"] for state in changes.values_list("before", flat=True).iterator()),
     )
-    if any(span[2] == label.pk for spans in layers for span in spans or ()):
+    if label.pk in {label_id for spans in layers for _, _, label_id in spans or ()}:
         raise Refusal(
             Message("label_in_use", "“%(name)s” is in use, so it stays.", name=label.name)
         )

@@ -21,26 +21,34 @@ def next_lease(*, project: Project, user: User, prefetch: bool = False) -> Lease
     """The user's open lease, or a new one; with `prefetch`, their second. None if all is done."""
     annotator = annotator_of(project, user)
     close_expired(project=project)
+    wanted = waiting_for(project, annotator)
+    unlocked = wanted.select_for_update(no_key=True, skip_locked=True).order_by(
+        "-places_taken", "pk"
+    )
+    # If every candidate is locked, some may still have a place: wait and see. A row that turns
+    # out full stays locked, so waiting needs a fresh transaction and the one order of locks.
+    awaited = wanted.select_for_update(no_key=True).order_by("pk")
+    return _lease(project, annotator, unlocked, prefetch) or _lease(
+        project, annotator, awaited, prefetch
+    )
+
+
+@transaction.atomic
+def _lease(
+    project: Project, annotator: Annotator, candidates: QuerySet[Document], prefetch: bool
+) -> Lease | None:
+    lock_annotator(annotator.pk)
     expires = timezone.now() + timedelta(minutes=project.lease_minutes)
-    with transaction.atomic():
-        # One request at a time for each annotator, so that two tabs share one lease.
-        Annotator.objects.select_for_update(no_key=True).get(pk=annotator.pk)
-        held = annotator.leases.filter(is_open=True).select_related("document").order_by("created")
-        if lease := held[int(prefetch) :].first():
-            Lease.objects.filter(pk=lease.pk).update(expires=expires)
-            lease.expires = expires
-            return lease
-        wanted = waiting_for(project, annotator).order_by("-places_taken", "pk")
-        # If every candidate is locked, some may still have a place: wait and see.
-        document = (
-            wanted.select_for_update(no_key=True, skip_locked=True).first()
-            or wanted.select_for_update(no_key=True).first()
-        )
-        if document is None:
-            return None
-        lease = Lease.objects.create(document=document, annotator=annotator, expires=expires)
-        Document.objects.filter(pk=document.pk).update(places_taken=document.places_taken + 1)
+    held = annotator.leases.filter(is_open=True).select_related("document").order_by("created")
+    if lease := held[int(prefetch) :].first():
+        lease.expires = expires
+        lease.save(update_fields=["expires"])
         return lease
+    if document := candidates.first():
+        document.places_taken += 1
+        document.save(update_fields=["places_taken"])
+        return Lease.objects.create(document=document, annotator=annotator, expires=expires)
+    return None
 
 
 def waiting_for(project: Project, annotator: Annotator) -> QuerySet[Document]:
@@ -63,6 +71,11 @@ def close_expired(*, project: Project) -> None:
             lock(documents)
             expired.filter(document__in=ids).update(is_open=False)
             recount(documents)
+
+
+def lock_annotator(pk: int) -> None:
+    """One request at a time for each annotator, so that two tabs share one lease and answer."""
+    Annotator.objects.select_for_update(no_key=True).get(pk=pk)
 
 
 def lock(documents: QuerySet[Document]) -> None:
