@@ -13,7 +13,6 @@ import platform
 import re
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -71,7 +70,6 @@ def rest_f1(test_file: Path, corpus: str, model: int) -> float:
     headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
     predictions = []
     with serving() as url:
-        time.sleep(2)  # until the model process has its socket
         for start in range(0, len(records), BATCH):
             body = {"model": model, "texts": [r["text"] for r in records[start : start + BATCH]]}
             route = f"{url}/api/v1/projects/{corpus}/predict/"

@@ -3,9 +3,8 @@
 from typing import Any
 
 from django.utils.translation import gettext
-from drf_standardized_errors.formatter import ExceptionFormatter
 from rest_framework import serializers
-from rest_framework.exceptions import APIException, ErrorDetail, ValidationError
+from rest_framework.exceptions import ErrorDetail, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -48,10 +47,10 @@ class RefusingView(APIView):
             return super().handle_exception(exc)
         details = [ErrorDetail(message.render(gettext), message.code) for message in exc.messages]
         if isinstance(exc, Unavailable):  # the usual handler would log it as a crash
-            body = ExceptionFormatter(
-                APIException(details), self.get_exception_handler_context(), exc
+            errors = [{"code": d.code, "detail": d, "attr": None} for d in details]
+            return Response(
+                {"type": "server_error", "errors": errors}, 503, headers={"Retry-After": "2"}
             )
-            return Response(body.run(), 503, headers={"Retry-After": "2"})
         return super().handle_exception(ValidationError(details))
 
 

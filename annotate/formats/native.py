@@ -170,7 +170,7 @@ def _parse(line: str) -> Any:
     try:
         return json.loads(line)
     except json.JSONDecodeError as error:
-        reason = f"{error.msg} ({error.colno})"
+        reason = f"{error.msg}: column {error.colno}".replace(" at: ", " at ")
     except (ValueError, RecursionError) as error:
         reason = str(error)
     raise Refusal(Message("broken_json", "This is not valid JSON: %(reason)s.", reason=reason))

@@ -16,6 +16,7 @@ from annotate.labels import LabelSet
 from annotate.models import Answer, Document, Role
 from annotate.pages.base import ProjectRequest, page_of, posted_id, project_page, showing_refusal
 from annotate.pages.documents import found_documents
+from annotate.pages.workspace import marker_setup
 from annotate.quality.consensus import consensus
 from annotate.spans.span import Span
 
@@ -44,19 +45,16 @@ def document(request: ProjectRequest, pk: int) -> HttpResponse:
     labels = LabelSet.of(project)
     (record,) = to_records([shown], labels, uncounted=True)
     (voted,) = consensus([record], method="vote", unit=project.unit, labels=labels.names)
-    palette = labels.palette()
     context = {
         "document": shown,
         "answers": [(a, Answer.Status(a.status).label) for a in record.annotations],
         "voted": voted,
         "previous": previous,
         "following": following,
-        "palette": palette,
+        "palette": labels.palette(),
         "splits": Document.Split.choices,
         "setup": {
-            "labels": list(palette.values()),
-            "overlapping": project.overlapping_spans,
-            "snapToWords": project.unit != "char",
+            **marker_setup(project, labels),
             "text": shown.text,
             "spans": spans_json((voted or ()) if record.spans is None else record.spans),
         },

@@ -2,22 +2,14 @@
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils.translation import gettext_lazy as _
 
 from annotate.labels import LabelSet
 from annotate.models import Role
 from annotate.pages.base import ProjectRequest, page_of, project_page
 from annotate.reports import report
 from annotate.spans.span import Span
+from annotate.wording import KINDS, SCOPES
 
-KINDS = {
-    "long_span": (_("Long span"), _("It takes in more than the reference does.")),
-    "short_span": (_("Short span"), _("It stops short of the reference.")),
-    "type": (_("Wrong type"), _("The same characters, with another label.")),
-    "missing": (_("Missing"), _("An entity that was left unmarked.")),
-    "redundant": (_("Redundant"), _("Marked, but not an entity.")),
-}
-SCOPES = {"annotators": _("Between annotators"), "corpus": _("Across the corpus")}
 FILTERS = ("kind", "scope", "mention", "annotator")
 
 

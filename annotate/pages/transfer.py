@@ -1,12 +1,13 @@
 """Importing files, and choosing an export."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from annotate.formats.registry import READERS
@@ -60,15 +61,14 @@ class ImportForm(forms.Form):
 def import_files(request: ProjectRequest) -> HttpResponse:
     form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
     if form.is_valid():
-        with showing_refusal(form), TemporaryDirectory() as folder:
-            files = []
-            for number, upload in enumerate(form.cleaned_data.pop("files")):
-                files.append(File(Path(folder, str(number)), upload.name))
-                with files[-1].path.open("wb") as copy:
-                    copy.writelines(upload.chunks())
+        with showing_refusal(form):
+            uploads = form.cleaned_data.pop("files")
+            files = [File(Path(upload.temporary_file_path()), upload.name) for upload in uploads]
             reading = Reading(**{name: value for name, value in form.cleaned_data.items() if value})
             incoming = read_files(files, reading)
-            import_documents(project=request.project, incoming=incoming, user=request.user)
+            batch = import_documents(project=request.project, incoming=incoming, user=request.user)
+            added = gettext("New documents: %(documents)s. New answers: %(answers)s.")
+            messages.success(request, added % batch.summary["added"])
             return redirect("import", request.project.slug)
     batches = request.project.batches.exclude(published=None).order_by("-published")[:HISTORY]
     history = [(batch.published, worded_summary(batch)) for batch in batches]

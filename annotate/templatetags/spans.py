@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import nh3
 from django import template
@@ -11,8 +10,10 @@ from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
 from annotate.spans.span import Span
+from annotate.wording import figure
 
 register = template.Library()
+register.filter(figure)
 
 CONTEXT = 24  # characters shown on each side of a finding
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
@@ -58,12 +59,6 @@ def in_context(context: template.Context, text: str, span: Span) -> SafeString:
 def alone(context: template.Context, text: str, span: Span) -> SafeString:
     part = text[span.start : span.end]
     return marked(context, part, [Span(0, len(part), span.label)])
-
-
-@register.filter
-def figure(value: Any) -> str:
-    """A score, or a dash where it is undefined."""
-    return f"{value:.3f}" if isinstance(value, int | float) else "–"
 
 
 @register.filter

@@ -1,7 +1,6 @@
 """Starting a run, the list of runs and models, and one run as it happens."""
 
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 
 from django import forms
@@ -23,24 +22,11 @@ from learning.ner.options import DEVICES, ENCODERS, LAYERS, METHODS, PRESETS, Op
 from learning.runs import all_runs, describe, inventory_of, start_run
 from learning.vectors import add_vectors
 from learning.versions import activate_model, find_model
-
-WORDS = {
-    "answers": _("every answer"),
-    "vote": _("the vote"),
-    "consensus": _("the consensus"),
-    "noisy": _("noisy"),
-    "clean": _("clean"),
-    "default": _("Default: sized to the corpus"),
-    "paper": _("Paper: the published settings"),
-    "baseline": _("Baseline: fixed, for timing"),
-    "auto": _("A GPU if there is one"),
-    "features": _("Tokens with bigrams, shapes and affixes"),
-    "tokens": _("Tokens alone"),
-}
+from learning.wording import TITLES
 
 
 def _choices(names: tuple[str, ...]) -> list[tuple[str, Any]]:
-    return [(name, WORDS.get(name, name.upper())) for name in names]
+    return [(name, TITLES.get(name, name.upper())) for name in names]
 
 
 class RunForm(forms.Form):
@@ -103,10 +89,8 @@ def training(request: ProjectRequest) -> HttpResponse:
 def _start(request: ProjectRequest, asked: dict[str, Any]) -> Run:
     activate, upload = asked.pop("activate"), asked.pop("upload")
     if upload:
-        with NamedTemporaryFile() as copy:
-            copy.writelines(upload.chunks())
-            copy.flush()
-            add_vectors(project=request.project, path=Path(copy.name), name=upload.name)
+        path = Path(upload.temporary_file_path())
+        add_vectors(project=request.project, path=path, name=upload.name)
         asked["vectors"] = upload.name
     # The page hides these boxes for a method that has no choice, but still sends them.
     asked["on"] = () if METHODS[asked["method"]].layers else tuple(asked["on"])

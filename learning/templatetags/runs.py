@@ -7,8 +7,8 @@ from django.utils.translation import gettext
 
 from annotate.models import Project
 from learning.ner.options import METHODS
-from learning.pages.training import WORDS
 from learning.runs import all_runs
+from learning.wording import TITLES
 
 register = template.Library()
 
@@ -26,5 +26,5 @@ def model_summary(project: Project) -> dict[str, Any]:
 def method_title(described: dict[str, Any]) -> str:
     """Of a run's options or a model's result; with the layers, where they were a choice."""
     method = METHODS[described["method"]]
-    chosen = [] if method.layers else [str(WORDS[layer]) for layer in described["on"]]
+    chosen = [] if method.layers else [str(TITLES[layer]) for layer in described["on"]]
     return " · ".join([gettext(method.title), *filter(None, [" + ".join(chosen)])])

@@ -23,7 +23,7 @@ def test_the_wheel_serves_styled_and_translated_pages_outside_the_checkout(tmp_p
     run(
         sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-index", wheel
     )
-    # It borrows our dependencies. Their folder's own .pth files, which name the checkout, are not read.
+    # It borrows our dependencies, but not the .pth file beside them that names the checkout.
     (site,) = tmp_path.glob("env/lib/*/site-packages")
     (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     assert os.fspath(ROOT) not in run(python, "-c", "import sys; print(sys.path[:-1])")

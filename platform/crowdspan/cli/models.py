@@ -13,7 +13,7 @@ from annotate.formats import native
 from annotate.formats.registry import READERS, read_records
 from annotate.messages import Message, Refusal
 from annotate.spans.records import Record
-from annotate.templatetags.spans import figure
+from annotate.wording import figure
 from crowdspan.cli.output import say, show, show_json, show_table
 from crowdspan.cli.parsing import Commands, add_command, find_project
 from crowdspan.jobs import queue, runner

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from annotate.templatetags.spans import figure
+from annotate.wording import figure
 
 # A terminal would obey these.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")

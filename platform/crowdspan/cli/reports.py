@@ -8,9 +8,9 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotate.consensus import refresh_consensus
-from annotate.pages.reports import KINDS
 from annotate.quality.consensus import DEFAULT_METHOD, METHODS
 from annotate.reports import Data, report
+from annotate.wording import KINDS, SCOPES
 from crowdspan.cli.output import show, show_json, show_table
 from crowdspan.cli.parsing import Commands, add_command, find_project
 
@@ -72,11 +72,10 @@ def _workers(data: Data) -> None:
 
 
 def _inconsistencies(data: Data) -> None:
-    scopes = data["scopes"]
     show_table(
-        [_("Kind"), _("Between annotators"), _("Across the corpus")],
+        [_("Kind"), *map(str, SCOPES.values())],
         [
-            [title, scopes["annotators"][kind], scopes["corpus"][kind]]
+            [title, *(data["scopes"][scope][kind] for scope in SCOPES)]
             for kind, (title, _meaning) in KINDS.items()
         ],
     )

@@ -1,0 +1,17 @@
+"""Titles for the values of training options."""
+
+from django.utils.translation import gettext_lazy as _
+
+TITLES = {
+    "answers": _("every answer"),
+    "vote": _("the vote"),
+    "consensus": _("the consensus"),
+    "noisy": _("noisy"),
+    "clean": _("clean"),
+    "default": _("Default: sized to the corpus"),
+    "paper": _("Paper: the published settings"),
+    "baseline": _("Baseline: fixed, for timing"),
+    "auto": _("A GPU if there is one"),
+    "features": _("Tokens with bigrams, shapes and affixes"),
+    "tokens": _("Tokens alone"),
+}
