@@ -1,5 +1,6 @@
 """Every change to a split or to curated labels is recorded here, so that it can be undone."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -44,7 +45,7 @@ def apply(
             if (after := state_of(document)) != before
         ]
         Change.objects.bulk_create(changes)
-        _save([change.document for change in changes])
+        _save([(change.document, change.before) for change in changes])
         changeset.size += len(changes)
     if not changeset.size:
         changeset.delete()
@@ -72,7 +73,7 @@ def undo(*, changeset: Changeset) -> None:
                 )
             for name, value in change.before.items():
                 setattr(document, name, value)
-        _save(documents)
+        _save([(d, change.after) for d, change in zip(documents, chunk, strict=True)])
     changeset.project.data_changed()
 
 
@@ -80,8 +81,17 @@ def _locked(project: Project, ids: Sequence[int]) -> list[Document]:
     return list(project.documents.filter(pk__in=ids).select_for_update(no_key=True).order_by("pk"))
 
 
-def _save(documents: list[Document]) -> None:
+def _save(edits: Sequence[tuple[Document, State]]) -> None:
+    """Each document comes with the state that it had. Annotators wait on this, so it is brief."""
+    moved, relabelled = defaultdict(list), []
+    for document, old in edits:
+        if state_of(document) == {**old, "split": document.split}:
+            moved[document.split].append(document.pk)
+        else:
+            relabelled.append(document)
+    for split, ids in moved.items():
+        Document.objects.filter(pk__in=ids).update(split=split)
     # An upsert, because `bulk_update` builds a CASE for each value and is many times slower.
     Document.objects.bulk_create(
-        documents, update_conflicts=True, unique_fields=["id"], update_fields=FIELDS
+        relabelled, update_conflicts=True, unique_fields=["id"], update_fields=FIELDS
     )

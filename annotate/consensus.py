@@ -30,7 +30,7 @@ def refresh_consensus(*, project: Project, method: str = DEFAULT_METHOD) -> Data
 
 def consensus_of(documents: list[Document], method: str = DEFAULT_METHOD) -> dict[int, Stored]:
     """By document id, as of the last refresh. A document with no counted answer has none."""
-    rows = Consensus.objects.filter(method=method, document__in=documents)
+    rows = Consensus.objects.filter(method=method, document__in=[d.pk for d in documents])
     return dict(rows.values_list("document", "spans"))
 
 
