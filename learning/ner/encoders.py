@@ -46,17 +46,18 @@ def _hide(ids: Tensor, chances: Tensor) -> Tensor:
 
 
 class Dropout(nn.Module):
-    """With `shared`, a text has one mask for all its positions, which is far cheaper to draw."""
+    """The trainer sets the rate."""
 
-    def __init__(self, rate: float = 0.0, shared: bool = False) -> None:
-        super().__init__()
-        self.rate = rate
-        self.shared = shared
+    rate = 0.0
 
     def forward(self, values: Tensor) -> Tensor:
-        if not (self.training and self.shared):
+        if not self.training or values.is_cuda:
             return nn.functional.dropout(values, self.rate, self.training)
-        return values * nn.functional.dropout(torch.ones_like(values[:1]), self.rate)
+        # A processor draws random numbers slowly, so each 64-bit draw decides four values.
+        draws = torch.empty(-(-values.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+        chances = draws.view(torch.int16)[: values.numel()].view(values.shape)
+        kept = chances.to(values.dtype).ge_(round(self.rate * 2**16) - 2**15)
+        return values * kept.div_(1 - self.rate)
 
 
 class BiLSTM(nn.Module):

@@ -93,7 +93,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--preset",
         default=default.preset,
-        help="default (sized to the corpus), paper (the published settings) or baseline "
+        help="default (tuned to learn quickly), paper (the published settings) or baseline "
         "(fixed sizes and no early stopping, for timing)",
     )
     add("--epochs", type=int, metavar="N", help="train each network for at most N epochs")

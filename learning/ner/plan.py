@@ -174,7 +174,7 @@ def _hold_out(
         clean = [record for record in candidates if _feeds(record, ["clean"])]
         if len({record.text for record in clean if record.spans}) > 1:
             candidates = clean
-        elif METHODS[options.method].layers:  # it cannot spare its only clean spans
+        else:  # the clean split cannot spare its only spans
             candidates = [record for record in candidates if not _feeds(record, ["clean"])]
     by_text = {record.text: record for record in sorted(candidates, key=lambda r: r.trusted)}
     size = min(DEV_SHARE * len(by_text), MAX_DEV)

@@ -18,7 +18,7 @@ from learning.ner.network import Network, Shape
 from learning.ner.options import Options
 from learning.ner.plan import Labelled, Plan
 from learning.ner.progress import Progress
-from learning.ner.settings import Settings, choose
+from learning.ner.settings import choose
 from learning.ner.trainer import Objective, Reference, Stage, fit
 from learning.ner.vectors import Vectors, read_vectors
 from learning.ner.vocabulary import Vocabulary, count, token_key
@@ -45,9 +45,9 @@ class Run:
 
         items = [item for layer in plan.train.values() for item in layer]
         texts = list(dict.fromkeys(item.text for item in items))
-        encoder = choose(options, plan.train, tokens=0).encoder
+        self.settings = choose(options, plan.train)
+        encoder = self.settings.encoder
         self._tokens, self._features = count(texts, unit=unit, encoder=encoder)
-        self.settings = choose(options, plan.train, tokens=self._tokens.total())
         self._vectors = None
         if options.vectors is not None:
             key = partial(token_key, encoder=encoder)
@@ -138,7 +138,6 @@ class Run:
         examples: Sequence[Example],
         *,
         dev: Sequence[Reference] | None = None,
-        settings: Settings | None = None,
     ) -> None:
         """Train one network, selecting on the project's dev unless another is given."""
         done = fit(
@@ -146,7 +145,7 @@ class Run:
             objective.to(self.device),
             examples,
             self.dev if dev is None else dev,
-            settings=settings or self.settings,
+            settings=self.settings,
             random=self.random,
             progress=self.progress,
         )

@@ -21,6 +21,7 @@ from learning.ner.settings import Settings
 from learning.ner.vocabulary import Text
 
 MAX_NORM = 5.0  # of the gradient, per answer
+COOLING = 2  # epochs
 
 
 class Reference(NamedTuple):
@@ -87,9 +88,38 @@ class Optimiser:
             part.zero_grad()
 
 
+class Schedule:
+    """How the rates fall, and which epoch is the last."""
+
+    def __init__(self, settings: Settings, epochs: int) -> None:
+        self.last = epochs
+        self._decay = settings.decay
+        self._level, self._since = 1.0, 0
+
+    def scale(self, done: float) -> float:
+        """The rates' multiplier after `done` epochs."""
+        if not self._decay:
+            return 1.0
+        return self._level * (self.last - done) / (self.last - self._since)
+
+    def stop_early(self, done: int) -> None:
+        """Falling rates first run down to zero, since much of the gain comes at low ones."""
+        last = done + COOLING if self._decay else done
+        if last < self.last:
+            self._level, self._since, self.last = self.scale(done), done, last
+
+
 def default_epochs(tokens: int) -> int:
     """A larger corpus needs fewer passes."""
-    return 10 if tokens > 500_000 else 15
+    return 10 if tokens > 500_000 else 12
+
+
+def dev_f1(
+    network: Network, dev: Sequence[Reference], prepared: Sequence[np.ndarray]
+) -> float | None:
+    found = zip(dev, network.tag(prepared), strict=True)
+    predicted = (reference.text.in_characters(tagged.spans) for reference, tagged in found)
+    return score((reference.spans for reference in dev), predicted).f1
 
 
 def fit(
@@ -106,12 +136,13 @@ def fit(
     began, network = time.monotonic(), objective.network
     for part in objective.modules():
         if isinstance(part, Dropout):
-            part.rate, part.shared = settings.dropout, settings.shared_masks
+            part.rate = settings.dropout
     prepared = network.prepare([example.text.ids for example in examples])
     batcher = Batcher(examples, prepared, network.scheme, batch_answers=settings.batch_answers)
     dev_ids = network.prepare([reference.text.ids for reference in dev])
     optimiser = Optimiser(objective, settings)
     epochs = settings.epochs or default_epochs(batcher.tokens)
+    schedule = Schedule(settings, epochs)
 
     best, best_epoch, improved = -1.0, 0, 0
     for epoch in range(1, epochs + 1):
@@ -122,18 +153,16 @@ def fit(
             fraction = step / len(batches)
             progress.step(fraction)
             loss, reported = objective(batcher.batch(chosen, network.device))
-            remaining = 1 - (epoch - 1 + fraction) / epochs if settings.decay else 1.0
             # By the mean batch, not this one: an answer weighs the same among few or many.
-            optimiser.step(loss * (len(batches) / batcher.answers), remaining)
+            loss = loss * (len(batches) / batcher.answers)
+            optimiser.step(loss, schedule.scale(epoch - 1 + fraction))
             total += reported.detach()
         if not math.isfinite(mean_loss := total.item() / batcher.answers):
             raise Refusal(
                 Message("diverged", "Training diverged. Try another seed or the default preset.")
             )
 
-        found = zip(dev, network.tag(dev_ids), strict=True)
-        predicted = (reference.text.in_characters(tagged.spans) for reference, tagged in found)
-        f1 = score((reference.spans for reference in dev), predicted).f1
+        f1 = dev_f1(network, dev, dev_ids)
         progress.epoch(max(mean_loss, 0.0), f1)
 
         merit = f1 or 0.0
@@ -143,6 +172,8 @@ def fit(
             best, best_epoch, best_f1 = merit, epoch, f1
             weights = {key: value.clone() for key, value in network.state_dict().items()}
         if settings.patience and epoch - improved >= settings.patience:
+            schedule.stop_early(epoch)
+        if epoch == schedule.last:
             break
     network.load_state_dict(weights)
     network.eval()

@@ -6,7 +6,6 @@ A tagger learns each, and a calibration network learns from the clean split whic
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from annotate.spans.span import Span
 from learning.ner.batches import Answer, Example
@@ -70,9 +69,5 @@ def train_distilled(
 def calibrate(run: Run, high: Tagger, low: Tagger) -> Calibrator:
     calibrator = run.new(Calibrator)
     calibrator.copy(high, low)
-    scale = run.settings.calibration_scale
-    settings = replace(
-        run.settings, rate=run.settings.rate * scale, token_rate=run.settings.token_rate * scale
-    )
-    run.fit("calibration", Objective(calibrator), run.layers["clean"], settings=settings)
+    run.fit("calibration", Objective(calibrator), run.layers["clean"])
     return calibrator
