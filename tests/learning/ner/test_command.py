@@ -1,0 +1,67 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from learning.ner.__main__ import main
+from learning.ner.model import Model
+from tests.learning.ner.corpus import curated
+
+# Runs the command as on a machine that has nothing but torch and numpy.
+BARE = """
+import runpy, sys
+sys.modules.update(dict.fromkeys(["django", "safetensors", "chardet", "rich"]))
+runpy.run_module("learning.ner", run_name="__main__")
+"""
+
+
+@pytest.fixture
+def files(tmp_path):
+    arguments = []
+    for split in ("clean", "dev", "test"):
+        rows = [
+            {"text": record.text, "spans": [span._asdict() for span in record.spans]}
+            for record in curated(split, 30)
+        ]
+        path = tmp_path / f"{split}.jsonl"
+        path.write_text("\n".join(json.dumps(row, ensure_ascii=False) for row in rows), "utf-8-sig")
+        arguments += [f"--{split}", str(path)]
+    return ["train", "--epochs", "3", "--threads", "1", *arguments]
+
+
+def test_it_trains_with_only_torch_and_numpy_and_prints_one_json_object(files):
+    done = subprocess.run(
+        [sys.executable, "-c", BARE, *files, "--json"], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    result = json.loads(done.stdout)
+    assert (result["method"], result["model"]) == ("lstm-crf", None)
+    assert result["test"]["f1"] > 0.8
+    assert "epoch 3/3" in done.stderr
+
+
+def test_it_saves_a_model_and_says_where(files, tmp_path, capsys):
+    assert main([*files, "--unit", "char", "--out", str(tmp_path / "model")]) == 0
+    assert f"Saved in {tmp_path / 'model'}" in capsys.readouterr().out
+    assert Model.load(tmp_path / "model").vocabulary.unit == "char"
+
+
+@pytest.mark.parametrize(
+    ("content", "extra", "said"),
+    [
+        (None, [], "noisy.jsonl: The file cannot be read"),
+        ('{"text": "a", "spans": []}\n{', [], "noisy.jsonl, line 2"),
+        ('{"text": "a"}', [], "No record in this file has “spans”"),
+        ('{"text": "a", "spans": []}', ["--method", "dcner"], "5 folds"),
+        ('{"text": "a", "spans": []}', ["--encoder", "bert"], "features, tokens"),
+    ],
+)
+def test_bad_input_ends_with_a_message(files, tmp_path, capsys, content, extra, said):
+    path = tmp_path / "noisy.jsonl"
+    if content:
+        path.write_text(content)
+    assert main([*files, "--noisy", str(path), *extra]) == 1
+    printed = capsys.readouterr()
+    assert said in printed.err
+    assert not printed.out
