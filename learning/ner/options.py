@@ -1,7 +1,7 @@
 """What a run can be asked for, and what a project must have for it. Imports no torch."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, fields
 
 from annotate.messages import Message, gettext_noop
@@ -79,38 +79,38 @@ class Inventory:
     clean: int = 0
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    """No `choices`: `obstacles` refuses a bad value in the same words on every surface."""
+def add_arguments(parser: ArgumentParser, _: Callable[[str], str] = gettext_noop) -> None:
+    """No `choices`: `obstacles` refuses a bad value in the same words on every surface.
+
+    `_` translates the help.
+    """
     add, default = parser.add_argument, Options()
-    add("--method", default=default.method, help=f"{', '.join(METHODS)} (default: %(default)s)")
+    methods = _("one of %(methods)s (default: %(default)s)")
     add(
-        "--on",
-        action="append",
-        metavar="LAYER",
-        help=f"what lstm-crf trains on, repeatable: {', '.join(LAYERS)} "
-        "(default: the answers if there are any, else noisy and clean)",
+        "--method",
+        default=default.method,
+        help=methods % {"methods": ", ".join(METHODS), "default": default.method},
     )
-    add(
-        "--preset",
-        default=default.preset,
-        help="default (tuned to learn quickly), paper (the published settings) or baseline "
-        "(fixed sizes and no early stopping, for timing)",
+    on = _(
+        "what lstm-crf trains on, repeatable: %s "
+        "(default: the answers if there are any, else noisy and clean)"
     )
-    add("--epochs", type=int, metavar="N", help="train each network for at most N epochs")
-    add(
-        "--seed",
-        type=int,
-        default=default.seed,
-        metavar="N",
-        help="the same seed repeats a run (default: %(default)s)",
+    add("--on", action="append", metavar="LAYER", help=on % ", ".join(LAYERS))
+    presets = _(
+        "default (sized to the corpus), paper (the published settings) or baseline "
+        "(fixed sizes and no early stopping, for timing)"
     )
-    add("--device", default=default.device, help="cpu, cuda, or auto: CUDA when present")
-    add(
-        "--encoder",
-        help="features (tokens with bigrams, shapes and affixes) or tokens (alone); "
-        "by default the preset decides",
+    add("--preset", default=default.preset, help=presets)
+    add("--epochs", type=int, metavar="N", help=_("train each network for at most N epochs"))
+    seed = _("the same seed repeats a run (default: %(default)s)")
+    add("--seed", type=int, default=default.seed, metavar="N", help=seed)
+    add("--device", default=default.device, help=_("cpu, cuda, or auto: CUDA when present"))
+    encoders = _(
+        "features (tokens with bigrams, shapes and affixes) or tokens (alone); "
+        "by default the preset decides"
     )
-    add("--vectors", metavar="FILE", help="pretrained vectors as word2vec text, plain or gzipped")
+    add("--encoder", help=encoders)
+    add("--vectors", metavar="FILE", help=_("pretrained vectors: word2vec text, plain or gzipped"))
 
 
 def from_arguments(namespace: Namespace) -> Options:

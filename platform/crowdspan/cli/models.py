@@ -27,7 +27,7 @@ from learning.versions import activate_model, describe_model, find_model
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "train", train, _("train a model, and wait for it"))
-    add_arguments(parser)
+    add_arguments(parser, _)
     parser.add_argument("--activate", action="store_true", help=_("serve the model once trained"))
 
     parser = add_command(commands, "models", models, _("list a project's models, or roll back"))
