@@ -1,5 +1,7 @@
 """Every change to a split or to curated labels is recorded here, so that it can be undone."""
 
+import hashlib
+import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -21,6 +23,11 @@ def state_of(document: Document) -> State:
     return {name: getattr(document, name) for name in FIELDS}
 
 
+def fingerprint(document: Document) -> str:
+    """Differs once its split or curated labels have changed."""
+    return hashlib.sha256(json.dumps(state_of(document)).encode()).hexdigest()
+
+
 @transaction.atomic
 def apply(
     *,
@@ -35,6 +42,7 @@ def apply(
     None if that was nothing. If `edit` raises, nothing changes.
     """
     changeset = Changeset.objects.create(project=project, user=user, kind=kind, size=0)
+    moves: set[tuple[str, str]] = set()
     for ids in slices(sorted(document_ids)):
         documents = _locked(project, ids)
         states = [state_of(document) for document in documents]
@@ -47,9 +55,15 @@ def apply(
         Change.objects.bulk_create(changes)
         _save([(change.document, change.before) for change in changes])
         changeset.size += len(changes)
+        moves.update(
+            (change.before["split"], change.after["split"])
+            for change in changes
+            if change.before["split"] != change.after["split"]
+        )
     if not changeset.size:
         changeset.delete()
         return None
+    changeset.moves = sorted(moves)
     changeset.save()
     project.data_changed()
     return changeset

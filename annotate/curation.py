@@ -8,7 +8,6 @@ from annotate.consensus import consensus_of, refresh_consensus
 from annotate.labels import LabelSet
 from annotate.messages import Message, Refusal
 from annotate.models import Changeset, Document, Project
-from annotate.models.documents import TRUSTED_SPLITS
 from annotate.spans.span import Span
 from crowdspan.accounts.models import User
 
@@ -20,13 +19,29 @@ class Outcome:
 
 
 def review(
-    *, document: Document, user: User, spans: Iterable[Span], split: str | None = None
+    *,
+    document: Document,
+    user: User,
+    spans: Iterable[Span],
+    split: str | None = None,
+    seen: str | None = None,
 ) -> Changeset | None:
-    """Someone has checked the whole document: these are its labels, and they are trusted."""
+    """Someone has checked the whole document: these are its labels, and they are trusted.
+
+    `seen` is its fingerprint when they opened it.
+    """
     stored = LabelSet.of(document.project).check(spans, document.text, overlapping=True)
 
     def edit(documents: list[Document]) -> None:
         (locked,) = documents
+        if seen is not None and seen != changesets.fingerprint(locked):
+            raise Refusal(
+                Message(
+                    "changed_meanwhile",
+                    "Not saved: this document has changed since you opened it. "
+                    "Compare your labels with the stored ones, then save again.",
+                )
+            )
         locked.curated, locked.curated_source = stored, Document.Source.REVIEW
         locked.reviewed = True
         locked.split = split or locked.split
@@ -59,12 +74,6 @@ def move(
     return _change(project, user, Changeset.Kind.MOVE, document_ids, split, confirmed)
 
 
-def is_unchecked_trust(document: Document) -> bool:
-    """Whether its split would pass a crowd's unreviewed opinion off as the truth."""
-    crowd_made = document.curated_source in (Document.Source.CONSENSUS, Document.Source.FIX)
-    return crowd_made and not document.reviewed and document.split in TRUSTED_SPLITS
-
-
 def _change(
     project: Project,
     user: User | None,
@@ -80,7 +89,7 @@ def _change(
     def edit(documents: list[Document]) -> None:
         agreed = consensus_of(documents)
         for document in documents:
-            before = changesets.state_of(document)
+            trusted_before = document.curated if document.trusted else None
             if split is None:
                 wants_labels = document.curated_source in ("", Document.Source.CONSENSUS)
                 applies = wants_labels and document.pk in agreed
@@ -94,13 +103,12 @@ def _change(
                 document.curated = agreed[document.pk]
                 document.curated_source = Document.Source.CONSENSUS
             document.split = split or document.split
-            changed = changesets.state_of(document) != before
-            if changed and is_unchecked_trust(document) and not confirmed:
+            if document.trusted and document.curated != trusted_before and not confirmed:
                 raise Refusal(
                     Message(
                         "unconfirmed",
-                        "This would put consensus labels that nobody has reviewed into clean, dev "
-                        "or test, where they are taken as the truth.",
+                        "This would put labels that nobody has reviewed here into clean, dev or "
+                        "test, where they are taken as the truth.",
                     )
                 )
 

@@ -43,17 +43,20 @@ def _answers(
     labels = LabelSet.of(project)
     for chunk in chunks:
         records = to_records(chunk, labels, uncounted=export.full)
-        yield [
-            Row(
-                replace(
-                    record,
-                    spans=record.spans if export.full else None,
-                    split=_named_split(document),
-                    trusted=export.full and document.reviewed,
-                )
-            )
-            for document, record in zip(chunk, records, strict=True)
-        ]
+        shape = _in_full if export.full else _answers_only
+        yield [Row(shape(*pair)) for pair in zip(records, chunk, strict=True)]
+
+
+def _answers_only(record: Record, document: Document) -> Record:
+    return replace(record, spans=None, split=_named_split(document), trusted=False)
+
+
+def _in_full(record: Record, document: Document) -> Record:
+    """It leaves out what an import would assume."""
+    source = None if document.curated_source == Document.Source.IMPORT else document.curated_source
+    return replace(
+        record, split=_named_split(document), trusted=document.reviewed, curated_source=source
+    )
 
 
 def _curated(

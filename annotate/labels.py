@@ -2,6 +2,7 @@
 
 import re
 import string
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
@@ -40,8 +41,9 @@ class LabelSet:
 
     def _name(self, label_id: int) -> str:
         if label_id not in self._names:  # added while a long read was under way
-            self._names[label_id] = Label.objects.get(pk=label_id).name
-            self.names.append(self._names[label_id])
+            self.labels.append(added := Label.objects.get(pk=label_id))
+            self.names.append(added.name)
+            self._ids[added.name], self._names[label_id] = label_id, added.name
         return self._names[label_id]
 
     def check(self, spans: Iterable[Span], text: str, *, overlapping: bool) -> Stored:
@@ -66,6 +68,7 @@ class LabelSet:
         """What a page needs to draw each label, by name."""
         return {
             label.name: {
+                "id": label.pk,
                 "name": label.name,
                 "hotkey": label.hotkey,
                 "description": label.description,
@@ -102,17 +105,24 @@ def add_labels(*, project: Project, names: Sequence[str]) -> None:
 
 
 @transaction.atomic
-def change_label(*, label: Label, name: str, hotkey: str, description: str) -> None:
-    others, hotkey = label.project.labels.exclude(pk=label.pk), hotkey.lower()
-    if others.filter(name=name).exists():
-        raise Refusal(Message("label_exists", "There is a label “%(name)s” already.", name=name))
-    if hotkey and (hotkey not in HOTKEYS or others.filter(hotkey=hotkey).exists()):
+def change_labels(*, project: Project, edited: Sequence[Label]) -> None:
+    """Save labels together, so that two may swap their names or keys."""
+    final = {label.pk: label for label in (*project.labels.all(), *edited)}.values()
+    for name, count in Counter(label.name for label in final).items():
+        if count > 1:
+            raise Refusal(
+                Message("label_exists", "There is a label “%(name)s” already.", name=name)
+            )
+    keys = [label.hotkey for label in final if label.hotkey]
+    if len(set(keys)) < len(keys) or not set(keys) <= set(HOTKEYS):
         raise Refusal(
             Message("bad_hotkey", "A key must be a digit or a letter that no other label has.")
         )
-    label.name, label.hotkey, label.description = name, hotkey, description
-    label.save()
-    label.project.data_changed()
+    # Only current labels must have different names.
+    project.labels.filter(pk__in=[label.pk for label in edited]).update(current=False)
+    for label in edited:
+        label.save()
+    project.data_changed()
 
 
 @transaction.atomic

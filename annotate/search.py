@@ -22,10 +22,12 @@ STATES = {
 
 
 def search(
-    project: Project, *, q: str = "", split: str = "", state: str = ""
+    project: Project, *, q: str = "", split: str = "", state: str = "", change: int | None = None
 ) -> QuerySet[Document]:
-    """`q` is a part of the text, or a whole id."""
+    """`q` is a part of the text, or a whole id. `change` is a changeset's id."""
     documents = project.documents.order_by("pk")
+    if change is not None:
+        documents = documents.filter(changes__changeset=change)
     if q:
         documents = documents.filter(Q(text__icontains=q) | Q(key=q))
     if split:

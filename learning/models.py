@@ -16,7 +16,7 @@ class Snapshot(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="snapshots")
     sha256 = models.CharField(max_length=64)  # of the file before compression
     unit = models.CharField(max_length=10)
-    labels = models.JSONField()
+    labels = models.JSONField()  # [name, id] in order: the names that its models know
     documents = models.PositiveIntegerField()
     data_version = models.PositiveBigIntegerField()
     created = models.DateTimeField(default=timezone.now)

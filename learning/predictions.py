@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from django.conf import settings
 
 from annotate.exports import Export, Row, single_layer
-from annotate.models import Document, Project
+from annotate.models import Document, Label, Project
 from annotate.spans.span import Span
-from learning.models import Prediction, TrainedModel
+from learning.models import Prediction, Snapshot, TrainedModel
 from learning.serving import client
 from learning.serving.protocol import Scored
 from learning.versions import find_model
@@ -16,7 +16,8 @@ Predicted = tuple[tuple[Span, ...], tuple[float, ...]]  # spans, and their confi
 
 
 def predict(model: TrainedModel, texts: Sequence[str]) -> list[Predicted]:
-    return [_unpacked(scored) for scored in _scored(model, texts)]
+    names = _names_now(model)
+    return [_unpacked(scored, names) for scored in _scored(model, texts)]
 
 
 def prediction_layer(
@@ -24,6 +25,7 @@ def prediction_layer(
 ) -> Iterator[list[Row]]:
     """Each document is predicted once for each model."""
     model = find_model(project, export.model)
+    names = _names_now(model)
     for chunk in chunks:
         kept = dict(model.predictions.filter(document__in=chunk).values_list("document", "spans"))
         if fresh := [document for document in chunk if document.pk not in kept]:
@@ -35,7 +37,7 @@ def prediction_layer(
             ]
             Prediction.objects.bulk_create(made, ignore_conflicts=True)
             kept |= {prediction.document_id: prediction.spans for prediction in made}
-        unpacked = [(document, *_unpacked(kept[document.pk])) for document in chunk]
+        unpacked = [(document, *_unpacked(kept[document.pk], names)) for document in chunk]
         yield [Row(single_layer(d, spans), confidences) for d, spans, confidences in unpacked]
 
 
@@ -48,5 +50,12 @@ def _scored(model: TrainedModel, texts: Sequence[str]) -> list[Scored]:
     return predict_with(str(model.folder), texts)
 
 
-def _unpacked(scored: Scored) -> Predicted:
-    return tuple(Span(*row[:3]) for row in scored), tuple(row[3] for row in scored)
+def _names_now(model: TrainedModel) -> dict[str, str]:
+    """The model's labels, as the project calls them after any renaming."""
+    now = dict(Label.objects.filter(project=model.project_id).values_list("pk", "name"))
+    return {name: now.get(pk, name) for name, pk in Snapshot.objects.get(runs=model.run_id).labels}
+
+
+def _unpacked(scored: Scored, names: dict[str, str]) -> Predicted:
+    spans = tuple(Span(start, end, names[label]) for start, end, label, _ in scored)
+    return spans, tuple(confidence for *_, confidence in scored)

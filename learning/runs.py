@@ -1,6 +1,9 @@
 """Starting a run, and describing one."""
 
+import subprocess
+import sys
 from dataclasses import asdict, replace
+from functools import cache
 from typing import Any
 
 from django.db import transaction
@@ -9,6 +12,7 @@ from django.shortcuts import get_object_or_404
 
 from annotate import access
 from annotate.corpus import Corpus
+from annotate.messages import Refusal
 from annotate.models import Answer, Project, Role
 from annotate.spans.records import HELD_OUT
 from annotate.wording import worded_json
@@ -16,7 +20,7 @@ from crowdspan.accounts.models import User
 from crowdspan.jobs.models import Job
 from crowdspan.jobs.queue import enqueue
 from learning.models import Run
-from learning.ner.options import Inventory, Options
+from learning.ner.options import Inventory, Options, no_cuda
 from learning.ner.plan import check
 from learning.snapshots import freeze
 from learning.vectors import find_vectors
@@ -40,6 +44,8 @@ def start_run(
     check(
         corpus.records, replace(options, vectors=None), unit=corpus.unit, labels=corpus.labels.names
     )
+    if options.device == "cuda" and not _has_cuda():
+        raise Refusal(no_cuda())
     snapshot = freeze(project=project, corpus=corpus)
     with transaction.atomic():
         snapshot.save()
@@ -52,6 +58,13 @@ def start_run(
             activate=activate,
             user=user,
         )
+
+
+@cache
+def _has_cuda() -> bool:
+    """Asked of another process, since this one must not import torch."""
+    probe = "import sys, torch; sys.exit(not torch.cuda.is_available())"
+    return subprocess.run([sys.executable, "-P", "-c", probe], check=False).returncode == 0
 
 
 def inventory_of(project: Project) -> Inventory:

@@ -20,10 +20,11 @@ def freeze(*, project: Project, corpus: Corpus) -> Snapshot:
         project=project,
         sha256=hashlib.sha256(content).hexdigest(),
         unit=corpus.unit,
-        labels=corpus.labels.names,
+        labels=[[label.name, label.pk] for label in corpus.labels.labels],
         documents=len(corpus.records),
         data_version=corpus.data_version,
     )
+    snapshot.path.parent.mkdir(exist_ok=True)
     write_whole(snapshot.path, [content])
     return snapshot
 

@@ -32,7 +32,7 @@ def train_model(attempt: Attempt, scratch: Path) -> None:
             thaw(run.snapshot),
             Options(**{**run.options, **given}),
             unit=run.snapshot.unit,
-            labels=run.snapshot.labels,
+            labels=[name for name, _id in run.snapshot.labels],
             out=scratch / "model",
             on_progress=on_progress,
         )

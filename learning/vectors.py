@@ -39,6 +39,7 @@ def add_vectors(*, project: Project, path: Path, name: str) -> Vectors:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
         if not vectors_path(sha256).exists():
             file.seek(0)
+            vectors_path(sha256).parent.mkdir(exist_ok=True)
             write_whole(vectors_path(sha256), iter(partial(file.read, 2**20), b""))
     return project.vectors.update_or_create(name=name, defaults={"sha256": sha256})[0]
 

@@ -48,7 +48,6 @@ class Install:
             **os.environ,
             "CROWDSPAN_HOME": str(self.home),
             "LANGUAGE": "en",
-            "OMP_NUM_THREADS": "1",
         }
         if os.environ.get("DATABASE_URL"):
             self.env["DATABASE_URL"] = fresh_database()

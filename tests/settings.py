@@ -6,6 +6,7 @@ import shutil
 import tempfile
 
 os.environ["CROWDSPAN_HOME"] = tempfile.mkdtemp(prefix="crowdspan-tests-")
+os.environ["OMP_NUM_THREADS"] = "1"  # the networks here are tiny
 os.environ.pop("CROWDSPAN_URL", None)
 atexit.register(shutil.rmtree, os.environ["CROWDSPAN_HOME"], ignore_errors=True)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.utils.translation import gettext
 from rest_framework import serializers
-from rest_framework.exceptions import ErrorDetail, ValidationError
+from rest_framework.exceptions import ErrorDetail, NotFound, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -52,6 +52,16 @@ class RefusingView(APIView):
                 {"type": "server_error", "errors": errors}, 503, headers={"Retry-After": "2"}
             )
         return super().handle_exception(ValidationError(details))
+
+
+class NoRoute(APIView):
+    """Any other address under the API. A redirect to add the slash would turn POST into GET."""
+
+    authentication_classes = ()
+    schema = None
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        raise NotFound(gettext("There is no such route. Each one ends with a slash."))
 
 
 class ProjectView(RefusingView):

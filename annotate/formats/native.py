@@ -11,10 +11,10 @@ from annotate.formats.reading import Entry, Faults
 from annotate.formats.source import Source
 from annotate.messages import Message, Refusal
 from annotate.spans.checks import MAX_ID, check_name, check_span, check_storable
-from annotate.spans.records import SPLITS, STATUSES, Annotation, Record
+from annotate.spans.records import SOURCES, SPLITS, STATUSES, Annotation, Record
 from annotate.spans.span import Span, in_order
 
-RECORD_KEYS = ("id", "text", "annotations", "spans", "split", "trusted", "meta")
+RECORD_KEYS = ("id", "text", "annotations", "spans", "split", "trusted", "curated_source", "meta")
 ANNOTATION_KEYS = ("annotator", "spans", "status", "created", "seconds", "comment", "meta")
 SPAN_KEYS = ("start", "end", "label", "text", "confidence")
 MAX_NESTING = 32
@@ -66,7 +66,12 @@ def write(record: Record, confidences: Sequence[float] | None = None) -> str:
         data["annotations"] = [_annotation_json(a) for a in record.annotations]
     if record.spans is not None:
         data["spans"] = spans_json(record.spans, confidences)
-    optional = {"split": record.split, "trusted": record.trusted, "meta": record.meta}
+    optional = {
+        "split": record.split,
+        "trusted": record.trusted,
+        "curated_source": record.curated_source,
+        "meta": record.meta,
+    }
     data.update({key: value for key, value in optional.items() if value})
     return json.dumps(data, ensure_ascii=False, separators=(",", ":")) + "\n"
 
@@ -112,6 +117,7 @@ class _Reader:
             spans=self._spans(known, text) if "spans" in known else None,
             split=_choice(known, "split", SPLITS),
             trusted=_typed(known, "trusted", bool, False),
+            curated_source=_choice(known, "curated_source", SOURCES),
             meta=meta,
         )
 

@@ -1,5 +1,6 @@
 """An import, from start to finish: all of it, or nothing."""
 
+import re
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
@@ -31,6 +32,15 @@ def import_by_slug(
     if project := Project.objects.filter(slug=slug).first():
         return import_documents(project=project, incoming=incoming, labels=labels, **settings)
     incoming.faults.refuse_if_any()
+    if not re.fullmatch(r"[-\w]{1,60}", slug):
+        raise Refusal(
+            Message(
+                "bad_slug",
+                "“%(slug)s” cannot be a project's short name: "
+                "use up to 60 letters, digits, - and _.",
+                slug=slug,
+            )
+        )
     project = create_project(**{"slug": slug, "name": slug, **settings})
     try:
         return import_documents(project=project, incoming=incoming, labels=labels)
@@ -51,6 +61,17 @@ def import_documents(
     """`labels` are added first, in order; `settings` change the project along with the import."""
     for dead in project.batches.filter(published=None, touched__lt=timezone.now() - ABANDONED):
         discard(dead)
+    incoming.notices += [
+        Message(
+            "setting_changed",
+            "The project's %(name)s has changed from %(old)s to %(new)s.",
+            name=name,
+            old=getattr(project, name),
+            new=value,
+        )
+        for name, value in settings.items()
+        if value != getattr(project, name)
+    ]
     published = project.batches.exclude(published=None)
     for _ in range(TRIES):
         seen = published.count()

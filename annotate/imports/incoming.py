@@ -12,7 +12,7 @@ from annotate.formats.registry import READERS, detect
 from annotate.formats.source import open_source
 from annotate.messages import Message, Refusal
 from annotate.spans.checks import MAX_ID, check_name
-from annotate.spans.records import Annotation, Record
+from annotate.spans.records import SPLITS, Annotation, Record
 
 
 class File(NamedTuple):
@@ -84,6 +84,16 @@ def read_files(files: Sequence[File], reading: Reading) -> Incoming:
         incoming.add(name, READERS[format].read(source, incoming.faults), reading)
         incoming.files.append({"name": name, "format": format, "encoding": source.encoding})
         incoming.notices += source.notices
+    if (name := (reading.annotator or "").strip()) and not any(
+        answer.annotator == name for record in incoming.records for answer in record.annotations
+    ):
+        incoming.notices.append(
+            Message(
+                "annotator_unused",
+                "No record has a single layer of spans, so “%(name)s” got no answers.",
+                name=name,
+            )
+        )
     return incoming
 
 
@@ -99,6 +109,13 @@ def _as_asked(record: Record, reading: Reading) -> Record:
 def _made_up_id(split: str, text: str, repeat: int) -> str:
     """The same each time the file is imported. Stored ids depend on it: it must never change."""
     return hashlib.sha256(f"{split}\n{repeat}\n{text}".encode()).hexdigest()[:16]
+
+
+def ids_in_other_splits(record: Record) -> list[str]:
+    """For a record that came with no id: those that its text would have got in other splits."""
+    if record.id != _made_up_id(record.split or "crowd", record.text, 1):
+        return []
+    return [made for split in SPLITS if (made := _made_up_id(split, record.text, 1)) != record.id]
 
 
 def _merged(earlier: Placed, record: Record) -> Record:
@@ -132,5 +149,6 @@ def _merged(earlier: Placed, record: Record) -> Record:
         spans=record.spans if first.spans is None else first.spans,
         split=first.split or record.split,
         trusted=first.trusted or record.trusted,
+        curated_source=first.curated_source or record.curated_source,
         meta={**first.meta, **record.meta},
     )

@@ -8,8 +8,7 @@ from django.utils import timezone
 
 from annotate import changesets
 from annotate.corpus import slices
-from annotate.curation import is_unchecked_trust
-from annotate.imports.incoming import Incoming
+from annotate.imports.incoming import Incoming, ids_in_other_splits
 from annotate.labels import LabelSet, new_labels
 from annotate.leases import lock, recount
 from annotate.messages import Message, Refusal
@@ -17,6 +16,7 @@ from annotate.models import Annotator, Answer, Batch, Changeset, Document, Label
 from annotate.spans.records import Annotation, Record
 
 HIDDEN_MODELS = (Answer, Document, Annotator, Label)  # in an order that they can be deleted in
+IMPORTED = Document.Source.IMPORT
 
 
 class Stage:
@@ -31,6 +31,7 @@ class Stage:
         self.known: dict[int, Record] = {}  # by id, documents that the project had already
         self.answered: set[int] = set()  # those of them that get answers
         self.revised: list[int] = []  # answers that new revisions will hide
+        self.twins = 0  # new documents that differ from an old one only by their split
         self.added = {"documents": 0, "answers": 0}
         self.changed = {"curated": 0, "replaced": 0, "moved": 0}
 
@@ -65,7 +66,7 @@ class Stage:
         documents = {d.key: d for d in self.project.documents.filter(key__in=keys)}
         earlier = Answer.objects.filter(document__in=list(documents.values()))
         current = {(answer.document_id, answer.annotator_id): answer for answer in earlier}
-        fresh, answers = [], []
+        fresh, answers, alike = [], [], []
         for key, record in zip(keys, records, strict=True):
             if key in documents:
                 document = documents[key]
@@ -73,6 +74,7 @@ class Stage:
             else:
                 document = self._new_document(record)
                 fresh.append(document)
+                alike += ids_in_other_splits(record)
             answers += [
                 answer
                 for annotation in record.annotations
@@ -82,6 +84,7 @@ class Stage:
             Document.objects.bulk_create(fresh)
             Answer.objects.bulk_create(answers)
             Batch.objects.filter(pk=self.batch.pk).update(touched=timezone.now())
+        self.twins += self.project.documents.filter(key__in=alike).count()
         self.added["documents"] += len(fresh)
         self.added["answers"] += len(answers)
 
@@ -95,7 +98,7 @@ class Stage:
             meta=record.meta,
             split=record.split or Document.Split.CROWD,
             curated=None if record.spans is None else self.labels.store(record.spans),
-            curated_source=Document.Source.IMPORT if curated else "",
+            curated_source=(record.curated_source or IMPORTED) if curated else "",
             reviewed=curated and record.trusted,
             answer_count=counted,
             places_taken=counted,
@@ -148,12 +151,13 @@ class Stage:
                 if (spans := self.labels.store(record.spans)) != document.curated:
                     self.changed["curated" if document.curated is None else "replaced"] += 1
                     document.curated, document.reviewed = spans, False
-                    document.curated_source = Document.Source.IMPORT
+                    document.curated_source = record.curated_source or IMPORTED
                 document.reviewed |= record.trusted
             if record.split and record.split != document.split:
                 self.changed["moved"] += 1
-                document.split = record.split
-                if record.spans is None and is_unchecked_trust(document):
+                was_trusted, document.split = document.trusted, record.split
+                vouched = record.spans is not None or document.curated_source == IMPORTED
+                if document.trusted and not was_trusted and not vouched:
                     raise Refusal(
                         Message(
                             "unconfirmed",

@@ -60,6 +60,13 @@ def _notices(incoming: Incoming, stage: Stage) -> Iterator[Message]:
             name=name,
             other=other,
         )
+    if stage.twins:
+        yield Message(
+            "twins",
+            "Texts with no id that the project had from an import into another split, "
+            "and now has twice: %(count)s. To move documents, use the Documents page.",
+            count=stage.twins,
+        )
     spellings = Counter(name.casefold() for name in stage.labels.names)
     if any(spellings[name.casefold()] > 1 for name in stage.new_labels):
         yield Message(
@@ -73,7 +80,7 @@ def _notices(incoming: Incoming, stage: Stage) -> Iterator[Message]:
         yield Message(
             "curated_in_crowd",
             "Documents with curated labels that are in the crowd split: %(count)s. "
-            "To train or score on those labels, give them another split (--split).",
+            "To train or score on those labels, move them on the Documents page.",
             count=count,
         )
     if count := sum(r.spans is None and r.split not in (None, "crowd") for r in fresh):

@@ -85,11 +85,16 @@ class Changeset(models.Model):
     kind = models.CharField(max_length=10, choices=Kind)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     size = models.PositiveIntegerField()
+    moves = models.JSONField(default=list)  # each [from, to] of splits that it holds
     created = models.DateTimeField(default=timezone.now)
     undone = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return f"{self.kind} {self.pk}"
+
+    @property
+    def titled_moves(self) -> list[str]:
+        return [" → ".join(str(Document.Split(s).label) for s in move) for move in self.moves]
 
 
 class Change(models.Model):

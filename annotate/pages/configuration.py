@@ -23,6 +23,9 @@ class LabelForm(forms.ModelForm):
         model = Label
         fields = ["name", "hotkey", "description"]
 
+    def clean_hotkey(self) -> str:
+        return self.cleaned_data["hotkey"].lower()
+
 
 @project_page(Role.MANAGER)
 def settings(request: ProjectRequest) -> HttpResponse:
@@ -38,27 +41,25 @@ def settings(request: ProjectRequest) -> HttpResponse:
 
 @project_page(Role.MANAGER)
 def label_list(request: ProjectRequest) -> HttpResponse:
-    project = request.project
-    if request.method != "POST":
-        label_set = labels.LabelSet.of(project)
-        context = {"labels": label_set.labels, "palette": label_set.palette()}
-        return render(request, "projects/labels.html", context)
-    with showing_refusal(request):
-        if "names" in request.POST:
-            labels.add_labels(project=project, names=labels.split_names(request.POST["names"]))
-        else:
-            _edit_label(request, get_object_or_404(project.labels, pk=posted_id(request, "label")))
-    return redirect("labels", project.slug)
-
-
-def _edit_label(request: ProjectRequest, label: Label) -> None:
-    form = LabelForm(request.POST)
-    if "delete" in request.POST:
-        labels.delete_label(label=label)
-    elif form.is_valid():
-        labels.change_label(label=label, **form.cleaned_data)
-        messages.success(request, _("Saved."))
-    else:
-        for field in form:
-            for error in field.errors:
-                messages.error(request, f"{field.label}: {error}")
+    project, saving = request.project, "save" in request.POST
+    label_set = labels.LabelSet.of(project)
+    palette = label_set.palette()
+    rows = []
+    for label in label_set.labels:
+        sent = saving and f"{label.pk}-name" in request.POST  # it may be newer than the page
+        form = LabelForm(request.POST if sent else None, instance=label, prefix=str(label.pk))
+        rows.append((label.name, form))
+    edited = [form for _name, form in rows if form.is_bound]
+    if request.method == "POST" and all(form.is_valid() for form in edited):
+        with showing_refusal(request):
+            if saving:
+                labels.change_labels(project=project, edited=[form.instance for form in edited])
+                messages.success(request, _("Saved."))
+            elif "delete" in request.POST:
+                doomed = get_object_or_404(project.labels, pk=posted_id(request, "delete"))
+                labels.delete_label(label=doomed)
+            else:
+                names = labels.split_names(request.POST.get("names", ""))
+                labels.add_labels(project=project, names=names)
+            return redirect("labels", project.slug)
+    return render(request, "projects/labels.html", {"rows": rows, "palette": palette})

@@ -1,5 +1,7 @@
 """One document: every annotator's answer, and its curated labels to edit. And undoing changes."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import BadRequest
@@ -24,6 +26,7 @@ from annotate.spans.span import Span
 class ReviewForm(forms.Form):
     spans = forms.JSONField(required=False)
     split = forms.ChoiceField(choices=Document.Split.choices, required=False)
+    seen = forms.CharField()
 
 
 @project_page(Role.REVIEWER)
@@ -33,20 +36,25 @@ def document(request: ProjectRequest, pk: int) -> HttpResponse:
     # Its neighbours in the list that led here.
     _search, listed = found_documents(request)
     previous, following = listed.filter(pk__lt=pk).last(), listed.filter(pk__gt=pk).first()
+    unsaved = None
     if request.method == "POST":
+        unsaved, asked = _posted(request)
         with showing_refusal(request):
-            _review(request, shown)
+            curation.review(document=shown, user=request.user, spans=unsaved, **asked)
             messages.success(request, _("Saved the curated labels of %s.") % shown.key)
             if "onward" in request.POST and following:
                 pk = following.pk
-        path = reverse("document", args=[project.slug, pk], query=request.GET)
-        return HttpResponseRedirect(path)
+            path = reverse("document", args=[project.slug, pk], query=request.GET)
+            return HttpResponseRedirect(path)
 
     labels = LabelSet.of(project)
     (record,) = to_records([shown], labels, uncounted=True)
     (voted,) = consensus([record], method="vote", unit=project.unit, labels=labels.names)
+    editing = next(spans for spans in (unsaved, record.spans, voted, ()) if spans is not None)
     context = {
         "document": shown,
+        "seen": changesets.fingerprint(shown),
+        "stored": None if unsaved is None else record.spans,
         "answers": [(a, Answer.Status(a.status).label) for a in record.annotations],
         "voted": voted,
         "previous": previous,
@@ -56,25 +64,22 @@ def document(request: ProjectRequest, pk: int) -> HttpResponse:
         "setup": {
             **marker_setup(project, labels),
             "text": shown.text,
-            "spans": spans_json((voted or ()) if record.spans is None else record.spans),
+            "spans": spans_json(editing),
         },
     }
     return render(request, "annotate/document.html", context)
 
 
-def _review(request: ProjectRequest, shown: Document) -> None:
+def _posted(request: ProjectRequest) -> tuple[list[Span], dict[str, Any]]:
     form = ReviewForm(request.POST)
     if not form.is_valid() or not request.POST.get("spans"):
         raise BadRequest
     spans = SpanSerializer(data=form.cleaned_data["spans"] or [], many=True)
     if not spans.is_valid():
         raise BadRequest
-    curation.review(
-        document=shown,
-        user=request.user,
-        spans=[Span(**span) for span in spans.validated_data],
-        split=form.cleaned_data["split"] if request.may_manage else None,
-    )
+    split = form.cleaned_data["split"] if request.may_manage else None
+    asked = {"split": split, "seen": form.cleaned_data["seen"]}
+    return [Span(**span) for span in spans.validated_data], asked
 
 
 @project_page(Role.MANAGER)

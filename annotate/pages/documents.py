@@ -31,6 +31,7 @@ class SearchForm(forms.Form):
         required=False,
         choices=[("", _("Any")), *((name, title) for name, (title, _q) in STATES.items())],
     )
+    change = forms.IntegerField(required=False, widget=forms.HiddenInput)
 
 
 class BulkForm(forms.Form):

@@ -35,7 +35,12 @@ class NewProjectForm(forms.ModelForm):
     class Meta:
         model = Project
         fields = ["name", "slug", "labels", "overlap", "unit"]
-        error_messages = {"slug": {"unique": _("Another project has this short name.")}}
+        error_messages = {
+            "slug": {
+                "unique": _("Another project has this short name."),
+                "invalid": _("Use only letters, digits, - and _."),
+            }
+        }
 
 
 def project_list(request: HttpRequest) -> HttpResponse:

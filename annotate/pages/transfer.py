@@ -69,6 +69,8 @@ def import_files(request: ProjectRequest) -> HttpResponse:
             batch = import_documents(project=request.project, incoming=incoming, user=request.user)
             added = gettext("New documents: %(documents)s. New answers: %(answers)s.")
             messages.success(request, added % batch.summary["added"])
+            for notice in worded_summary(batch)["notices"]:
+                messages.warning(request, notice["detail"])
             return redirect("import", request.project.slug)
     batches = request.project.batches.exclude(published=None).order_by("-published")[:HISTORY]
     history = [(batch.published, worded_summary(batch)) for batch in batches]

@@ -26,7 +26,7 @@ def annotate(request: ProjectRequest) -> HttpResponse:
     mine = Answer.objects.filter(annotator__project=project, annotator__user=request.user)
     setup = {
         **marker_setup(project, LabelSet.of(project)),
-        "done": mine.filter(status__in=[Answer.Status.SUBMITTED, Answer.Status.SURPLUS]).count(),
+        "done": mine.filter(Answer.COUNTED).count(),
         "user": request.user.pk,
         "nextUrl": reverse("api-next", args=[project.slug]),
         "answersUrl": reverse("api-answers", args=[project.slug]),

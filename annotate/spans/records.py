@@ -8,6 +8,7 @@ from annotate.spans.span import Span
 
 SPLITS = ("crowd", "noisy", "clean", "dev", "test")
 HELD_OUT = ("dev", "test")  # their labels never feed a consensus, a finding or a gradient
+SOURCES = ("import", "consensus", "fix", "review")
 STATUSES = ("submitted", "skipped", "flagged", "surplus")  # only the first counts
 
 
@@ -33,6 +34,7 @@ class Record:
     split: str | None = None
     trusted: bool = False  # `spans` were reviewed whole, or are in clean, dev or test
     meta: dict[str, Any] = field(default_factory=dict)
+    curated_source: str | None = None  # where `spans` came from, if a project had them
 
     @property
     def counted(self) -> tuple[Annotation, ...]:

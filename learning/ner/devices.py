@@ -5,8 +5,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
 
-from annotate.messages import Message, Refusal
-from learning.ner.options import DEVICES, unknown_choice
+from annotate.messages import Refusal
+from learning.ner.options import DEVICES, no_cuda, unknown_choice
 
 
 def choose_device(name: str) -> torch.device:
@@ -17,13 +17,7 @@ def choose_device(name: str) -> torch.device:
     if torch.cuda.is_available():
         return torch.device("cuda", torch.cuda.current_device())
     if name == "cuda":
-        raise Refusal(
-            Message(
-                "no_cuda",
-                "CUDA is not available on this machine. Choose the device auto or cpu, "
-                "or install a build of torch with CUDA.",
-            )
-        )
+        raise Refusal(no_cuda())
     return torch.device("cpu")
 
 

@@ -142,6 +142,14 @@ def unknown_choice(option: str, value: str, choices: Collection[str]) -> Message
     )
 
 
+def no_cuda() -> Message:
+    return Message(
+        "no_cuda",
+        "CUDA is not available on this machine. Choose the device auto or cpu, "
+        "or install a build of torch with CUDA.",
+    )
+
+
 def _bad_values(options: Options) -> Iterator[Message]:
     named: list[tuple[str, str, Collection[str]]] = [
         ("method", options.method, METHODS),

@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from annotate.messages import Message
 from annotate.spans.records import Record
 from annotate.spans.scores import score
 from learning.ner.devices import choose_device, training_state
@@ -49,6 +50,13 @@ def train(
         model = Model(method.train(run), run.vocabulary, about)
         dev = evaluate(model, plan.dev)
         test = evaluate(model, plan.test) if plan.test else None
+    if not dev["f1"]:
+        plan.notices.append(
+            Message(
+                "learnt_nothing",
+                "This model finds no entity of dev. Give it more labelled texts, or more epochs.",
+            )
+        )
     if out is not None:
         model.save(out)
     return {

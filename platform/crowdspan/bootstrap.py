@@ -12,6 +12,9 @@ from filelock import FileLock
 
 def set_up() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "crowdspan.settings"
+    # torch's threads spin while they wait. Beside any other busy process, that makes it up to
+    # ten times slower. Child processes inherit this.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     django.setup()
 
 

@@ -12,7 +12,6 @@ def write_whole(path: Path, chunks: Iterable[bytes]) -> None:
         _write(path, chunks)
         return
     target = path.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=target.parent) as folder:
         partial = Path(folder, path.name)
         _write(partial, chunks)

@@ -1,9 +1,11 @@
 from django.contrib.auth.decorators import login_not_required
-from django.urls import include, path
+from django.urls import include, path, re_path
 from django.views.decorators.cache import cache_control
 from django.views.generic import TemplateView
 from django.views.i18n import JavaScriptCatalog, set_language
 from drf_spectacular.views import SpectacularAPIView
+
+from annotate.api.base import NoRoute
 
 catalog = cache_control(private=True, no_cache=True)(JavaScriptCatalog.as_view())
 api_docs = TemplateView.as_view(template_name="api_docs.html")
@@ -16,6 +18,7 @@ urlpatterns = [
     path("api/v1/", include("learning.api.urls")),
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("api/v1/docs/", login_not_required(api_docs), name="api-docs"),
+    re_path(r"^api/v1/(?!docs$|schema$)", NoRoute.as_view()),
     path("language/", login_not_required(set_language), name="language"),
     path("translations.js", login_not_required(catalog), name="translations"),
 ]

@@ -3,7 +3,7 @@
 // From the cookie, not the page: signing in again replaces it.
 export const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? "";
 
-/** The reply, or null for 204. What it throws has a message to show. */
+/** The status, and the reply: null for 204. What it throws has a message to show. */
 export async function post(url, body = {}) {
   let response;
   try {
@@ -15,12 +15,14 @@ export async function post(url, body = {}) {
   } catch {
     throw new Error(gettext("The server cannot be reached. Your work is still here."));
   }
-  if (response.status === 204) return null;
-  if (response.status === 401) {
+  const { status } = response;
+  if (status === 204) return { status, reply: null };
+  if (status === 401) {
     throw new Error(gettext("You are signed out. Sign in from another tab, then try again."));
   }
   const reply = await response.json().catch(() => null);
-  if (response.ok && reply) return reply;
+  if (response.ok && reply) return { status, reply };
   const details = reply?.errors?.map((error) => error.detail).join(" ");
-  throw new Error(details || gettext("The server had an error. Your work is still here."));
+  const message = details || gettext("The server had an error. Your work is still here.");
+  throw new Error(message, { cause: reply?.errors?.[0].code });
 }

@@ -1,7 +1,7 @@
 // A chart of one figure against epochs, with a line for each of a run's networks.
 
 const COLOURS = { high: "#c2571a", low: "#3b62c4", calibration: "#0f6b6b", tagger: "#0f6b6b" };
-const FOLD_DASHES = [[], [6, 3], [2, 3], [10, 4], [8, 3, 2, 3]];
+const FOLD_COLOURS = ["#8b9899", "#b08fd0", "#d99aa8", "#b9ab52", "#7db6d4"];
 const HEIGHT = 240;
 
 export function stageTitle(stage) {
@@ -49,16 +49,21 @@ export class Curves {
         { ...axis, incrs: [1, 2, 5, 10, 20, 50, 100, 500, 1000], size: 26, label: gettext("Epoch"), labelSize: 20, labelFont: "12px system-ui" },
         { ...axis, size: 42 },
       ],
+      // Until the pointer picks an epoch, the legend gives each line's latest figure.
       series: [
-        { label: gettext("Epoch") },
-        ...stages.map((stage, index) => ({
-          label: stageTitle(stage),
-          stroke: COLOURS[stage] ?? "#8b9899",
-          dash: stage in COLOURS ? [] : FOLD_DASHES[index % FOLD_DASHES.length],
-          width: stage in COLOURS ? 2 : 1,
-          points: { size: 4, fill: COLOURS[stage] ?? "#8b9899" },
-          value: (plot, value) => value?.toFixed(3) ?? "–",
-        })),
+        { label: gettext("Epoch"), value: (plot, epoch) => epoch ?? gettext("latest") },
+        ...stages.map((stage, index) => {
+          const colour = COLOURS[stage] ?? FOLD_COLOURS[index % FOLD_COLOURS.length];
+          return {
+            label: stageTitle(stage),
+            stroke: colour,
+            dash: stage in COLOURS ? [] : [5, 3],
+            width: stage in COLOURS ? 2 : 1.25,
+            points: { size: 4, fill: colour },
+            value: (plot, value, line, at) =>
+              (at === null ? plot.data[line].findLast((known) => known !== null) : value)?.toFixed(3) ?? "–",
+          };
+        }),
       ],
     };
   }

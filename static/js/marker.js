@@ -45,6 +45,7 @@ export class Marker extends EventTarget {
     this.#past = [];
     this.#future = [];
     this.#show(spans);
+    this.parts.text.scrollTop = 0;
   }
 
   /** False, and says why, while a selection still waits for its label. */

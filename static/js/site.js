@@ -8,6 +8,9 @@ for (const time of document.querySelectorAll("time")) {
   time.textContent = clock.format(new Date(time.dateTime));
 }
 
+// A secret is shown in reply to a POST, and a reload must not ask for another.
+if (document.getElementById("secret")) history.replaceState(null, "", location.href);
+
 for (const button of document.querySelectorAll("[data-copy]")) {
   button.addEventListener("click", async () => {
     const field = document.getElementById(button.dataset.copy);

@@ -28,7 +28,7 @@ byId("trial").addEventListener("submit", async (event) => {
   const button = event.target.querySelector("button");
   button.disabled = true;
   try {
-    const reply = await post(predictUrl, { texts: [byId("text").value], model: Number(byId("model").value) });
+    const { reply } = await post(predictUrl, { texts: [byId("text").value], model: Number(byId("model").value) });
     show(reply.predictions[0]);
     byId("trouble").textContent = "";
   } catch (error) {

@@ -12,18 +12,22 @@ let done = setup.done;
 let busy = false;
 let lastAction = null;
 
-// The tab keeps the unsent spans of its document, so that a reload loses nothing.
-const DRAFT = `draft ${setup.nextUrl}`;
+// The second press of a double tap on Enter must not answer a text that nobody has read.
+const SETTLING = 400; // ms
+
+// The tab keeps the unsent spans of its document, so that a reload loses nothing. It keeps
+// their labels by id, since a manager may rename one meanwhile.
+const DRAFT = `draft ${setup.user} ${setup.nextUrl}`;
 
 function draftOf({ id }) {
   const draft = JSON.parse(sessionStorage.getItem(DRAFT));
-  const isKnown = (span) => setup.labels.some(({ name }) => name === span.label);
-  return draft?.id === id && draft.user === setup.user ? draft.spans.filter(isKnown) : [];
+  const named = (span) => ({ ...span, label: setup.labels.find(({ id }) => id === span.label)?.name });
+  return draft?.id === id ? draft.spans.map(named).filter(({ label }) => label) : [];
 }
 
 marker.addEventListener("change", () => {
-  const draft = { user: setup.user, id: task.document.id, spans: marker.spans };
-  sessionStorage.setItem(DRAFT, JSON.stringify(draft));
+  const numbered = (span) => ({ ...span, label: setup.labels.find(({ name }) => name === span.label).id });
+  sessionStorage.setItem(DRAFT, JSON.stringify({ id: task.document.id, spans: marker.spans.map(numbered) }));
   const title = marker.spans.length ? gettext("Submit") : gettext("Submit: no entities");
   byId("submit").firstElementChild.textContent = title;
 });
@@ -36,35 +40,46 @@ async function attempt(action) {
   byId("task").setAttribute("aria-busy", true);
   try {
     await action();
-    byId("trouble").hidden = true;
   } catch (error) {
+    if (error.cause === "unknown_label") return location.reload(); // the labels have changed
     byId("trouble").firstElementChild.textContent = error.message;
     byId("trouble").hidden = false;
   } finally {
     busy = false;
     byId("task").setAttribute("aria-busy", false);
     byId("task").hidden = task === null;
-    byId("done").textContent = interpolate(gettext("Submitted so far: %s"), [done]);
   }
 }
 
 async function next() {
-  task = await post(setup.nextUrl);
+  byId("done").textContent = interpolate(gettext("Submitted so far: %s"), [done]);
+  task = (await post(setup.nextUrl)).reply;
+  byId("trouble").hidden = true;
+  byId("task").hidden = task === null;
   byId("finished").hidden = task !== null;
   if (task) marker.load(task.document.text, draftOf(task.document));
+}
+
+function remarkOn({ status, reply }) {
+  if (status === 200) return gettext("You had answered that text already. Your first answer stands.");
+  if (reply.status !== "surplus") return "";
+  return gettext("Time ran out and someone else took that text. Your answer is kept, but does not count.");
 }
 
 function answer(status, comment = "") {
   if (task === null || (status === "submitted" && !marker.isReady())) return;
   attempt(async () => {
     const spans = status === "submitted" ? marker.spans : [];
-    await post(setup.answersUrl, { lease: task.lease, status, spans, comment });
+    const receipt = await post(setup.answersUrl, { lease: task.lease, status, spans, comment });
+    byId("remark").textContent = remarkOn(receipt);
+    byId("remark").hidden = !byId("remark").textContent;
     sessionStorage.removeItem(DRAFT);
-    if (status === "submitted") done += 1;
+    if (receipt.reply.status === "submitted") done += 1;
     task = marker.passage = null;
     lastAction = next;
     await next();
     scrollTo(0, 0);
+    await new Promise((resolve) => setTimeout(resolve, SETTLING));
   });
 }
 
@@ -90,8 +105,7 @@ for (const [id, action] of Object.entries(buttons)) {
   byId(id).addEventListener("click", ({ currentTarget, detail }) => {
     // After a click by mouse, Enter must submit, not press this button again.
     if (detail > 0) currentTarget.blur();
-    // The second click of a double click would answer a text that nobody has read.
-    if (detail < 2) action();
+    action();
   });
 }
 

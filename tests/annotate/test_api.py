@@ -124,3 +124,9 @@ def test_stalled_exports_cannot_take_every_thread(api, manager):
     response = reader.get(f"{BASE}/export/")
     response.close()
     assert response.status_code == 200
+
+
+def test_a_missing_slash_is_explained_not_redirected(client):
+    response = client.post(f"{BASE}/predict")
+    assert response.status_code == 404
+    assert "ends with a slash" in response.json()["errors"][0]["detail"]

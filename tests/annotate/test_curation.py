@@ -2,6 +2,7 @@ import pytest
 
 from annotate import changesets, curation, labels
 from annotate.messages import Refusal
+from annotate.projects import create_project
 from annotate.spans.span import Span
 from tests.samples import answer, span
 
@@ -57,7 +58,8 @@ def test_a_review_is_trusted_in_any_split_and_needs_no_confirmation(
 ):
     curation.review(document=project.documents.get(key="voted"), user=manager, spans=[])
     assert project.documents.get(key="voted").trusted
-    move("dev")
+    ids = [project.documents.get(key="voted").pk]
+    curation.move(project=project, user=manager, document_ids=ids, split="dev")
     assert curated()["voted"] == ("dev", [])
 
 
@@ -90,7 +92,9 @@ def test_undo_restores_exactly_and_never_overwrites_later_work(project, move, ma
 
 def test_renaming_a_label_renames_it_in_every_layer(project, move, exported):
     assert exported(layer="consensus")[0]["spans"] == [PER]
-    labels.change_label(label=project.labels.get(name="PER"), name="人", hotkey="R", description="")
+    person = project.labels.get(name="PER")
+    person.name = "人"
+    labels.change_labels(project=project, edited=[person])
     assert exported(layer="consensus")[0]["spans"] == [span(0, 2, "人")]
     assert exported()[0]["annotations"][1]["spans"] == [span(0, 2, "人")]
 
@@ -105,3 +109,20 @@ def test_a_label_that_an_undo_would_restore_cannot_be_deleted(project, move, man
             labels.delete_label(label=project.labels.get(name=name))
     labels.delete_label(label=project.labels.get(name="SPARE"))
     assert labels.LabelSet.of(project).names == ["PER", "LOC", "ORG"]
+
+
+def test_imported_noisy_labels_need_confirmation_too_but_only_once(project, move):
+    ids = [project.documents.get(key="imported").pk]
+    change = {"project": project, "user": None, "document_ids": ids}
+    with pytest.raises(Refusal, match="nobody has reviewed"):
+        curation.move(split="clean", **change)
+    curation.move(split="clean", confirmed=True, **change)
+    assert curation.move(split="dev", **change).changeset.moves == [("clean", "dev")]
+
+
+def test_a_full_export_keeps_where_curated_labels_came_from(move, load, exported):
+    move("noisy")
+    copy = create_project(slug="copy", name="Copy")
+    load(*exported(full=True), into=copy)
+    sources = dict(copy.documents.values_list("key", "curated_source"))
+    assert sources == {"voted": "consensus", "imported": "import", "bare": ""}

@@ -206,3 +206,8 @@ class TestNamesNeverMeetLogins:
 
 def test_labels_that_differ_in_case_are_pointed_out(load):
     assert "labels_alike" in codes(load({"text": TEXT, "spans": [span(0, 2, "per")]}))
+
+
+def test_texts_with_no_id_in_a_second_split_are_pointed_out(load):
+    load({"text": TEXT, "spans": [PER]})
+    assert codes(load({"text": TEXT, "spans": [PER]}, split="noisy")) == ["twins"]

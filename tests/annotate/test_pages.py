@@ -16,6 +16,10 @@ PER = span(0, 2, "PER")
 SIGN_UP = {"username": "新人", "password1": "plum-river-77", "password2": "plum-river-77"}
 
 
+def seen(response):
+    return re.search(r'name="seen" value="(\w+)"', response.text)[1]
+
+
 @pytest.fixture
 def answered(load):
     load(*({**record, "annotations": [answer("a", PER)]} for record in texts(6)))
@@ -78,10 +82,12 @@ def test_a_reviewer_curates_but_only_a_manager_sets_splits(project, pages, membe
     reviewer = Client()
     reviewer.force_login(member("rev", "reviewer"))
     url = f"{BASE}/documents/{project.documents.get(key='d0').pk}/"
-    reviewer.post(url, {"spans": json.dumps([PER]), "split": "test"})
+    reviewer.post(
+        url, {"spans": json.dumps([PER]), "split": "test", "seen": seen(reviewer.get(url))}
+    )
     assert exported(layer="curated") == [{**texts(1)[0], "spans": [PER]}]
     assert reviewer.post(f"{BASE}/documents/", {"scope": "all", "action": "dev"}).status_code == 403
-    pages.post(url, {"spans": "[]", "split": "test"})
+    pages.post(url, {"spans": "[]", "split": "test", "seen": seen(pages.get(url))})
     assert exported(layer="curated") == [{**texts(1)[0], "spans": [], "split": "test"}]
 
 
@@ -122,3 +128,32 @@ def test_a_guideline_is_markdown_and_nothing_more(project, pages):
     page = pages.get(f"{BASE}/annotate/").text
     assert "<strong>bold</strong> &lt;script&gt;" in page
     assert 'href="javascript' not in page
+
+
+@pytest.mark.usefixtures("answered")
+def test_a_stale_page_overwrites_nothing_and_keeps_its_edits(project, pages, exported):
+    url = f"{BASE}/documents/{project.documents.get(key='d0').pk}/"
+    opened = seen(pages.get(url))
+    pages.post(url, {"spans": "[]", "split": "test", "seen": opened})
+    mine = {"spans": json.dumps([span(3, 5, "LOC")]), "split": "crowd"}
+    refused = pages.post(url, {**mine, "seen": opened})
+    assert "has changed since you opened it" in refused.text
+    assert mine["spans"] in refused.text
+    assert exported(layer="curated", split="test")[0]["spans"] == []
+    pages.post(url, {**mine, "seen": seen(refused)})
+    assert exported(layer="curated", split="crowd")[0]["spans"] == [span(3, 5, "LOC")]
+
+
+def test_labels_are_saved_together_so_two_can_swap(project, pages):
+    def save(*rows):
+        form = {"save": ""}
+        for label, (name, hotkey) in zip(project.labels.all(), rows, strict=False):
+            form |= {f"{label.pk}-name": name, f"{label.pk}-hotkey": hotkey}
+        pages.post(f"{BASE}/labels/", form)
+        return list(project.labels.values_list("name", "hotkey"))
+
+    swapped = [("LOC", "2"), ("PER", "p"), ("ORG", "3")]
+    assert save(("LOC", "2"), ("PER", "P")) == swapped
+    assert (
+        save(("ORG", "2")) == save(("LOC", "3")) == save(("LOC", "!")) == save(("", "")) == swapped
+    )

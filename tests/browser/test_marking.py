@@ -1,4 +1,5 @@
 import json
+import time
 import uuid
 
 import pytest
@@ -136,3 +137,35 @@ def test_a_failed_submit_keeps_the_work(page, annotating):
     page.get_by_role("button", name="Try again").click()
     expect(page.get_by_text("Submitted so far: 1")).to_be_visible()
     assert export()[0]["annotations"][0]["spans"] == [span(0, 2, "PER")]
+
+
+def test_a_double_tap_on_enter_does_not_answer_the_next_text(page, annotating):
+    export = annotating("张三在北京", "王五在广州")
+    page.clock.install()
+    page.clock.pause_at(time.time() + 60)  # so the second tap is early on any machine
+    page.keyboard.press("Enter")
+    expect(page.locator(TEXT)).to_have_text("王五在广州")
+    page.keyboard.press("Enter")
+    page.clock.resume()
+    expect(page.locator("#task")).to_have_attribute("aria-busy", "false")
+    assert [len(record["annotations"]) for record in export()] == [1, 0]
+
+
+def test_other_tabs_neither_lose_work_nor_go_unmentioned(page, annotating):
+    export = annotating("张三在北京")
+    mark(page, "张三", "1")
+    other = page.context.new_page()
+    other.goto(page.url)
+    go(other, "Labels")
+    other.get_by_label("Label", exact=True).first.fill("人名")
+    other.get_by_role("button", name="Save").click()
+    expect(other.get_by_text("Saved.")).to_be_visible()
+    go(other, "Annotate")
+    expect(other.locator(TEXT)).to_be_visible()
+
+    page.keyboard.press("Enter")
+    expect(page.locator(".span-list")).to_contain_text("张三 · 人名")
+    answer_with(page, "Enter")
+    answer_with(other, "Enter")
+    expect(other.get_by_text("Your first answer stands")).to_be_visible()
+    assert export()[0]["annotations"][0]["spans"] == [span(0, 2, "人名")]

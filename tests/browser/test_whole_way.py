@@ -99,6 +99,6 @@ def test_a_newcomer_uses_the_demo_in_chinese(tmp_path, visitor):
         page.goto(f"{server.url}/projects/demo/runs/1/")
         page.get_by_role("link", name="试试预测").click(timeout=TRAINING)
         page.wait_for_load_state()
-        page.get_by_label("文本").fill("张三在北京工作。")
+        page.get_by_label("文本").fill("张三明天去杭州。")
         page.get_by_role("button", name="识别实体").click()
-        expect(page.locator("#result mark")).to_have_text(["张三", "北京"])
+        expect(page.locator("#result mark")).to_have_text(["张三", "杭州"])

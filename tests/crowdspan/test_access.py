@@ -46,7 +46,7 @@ ROUTES = {
     "api/v1/runs/<int:pk>/cancel/": ("post", "manager"),
 }
 # A secret in the address decides, or there is nothing to guard.
-OTHERS = {"setup/<slug:secret>/", "join/<slug:secret>/", "sign-out/"}
+OTHERS = {"setup/<slug:secret>/", "join/<slug:secret>/", "sign-out/", "^api/v1/(?!docs$|schema$)"}
 
 
 def routes(resolver, prefix=""):

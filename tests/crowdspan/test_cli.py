@@ -78,11 +78,12 @@ def test_a_token_has_the_role_it_was_given(run):
         ("import q missing.jsonl", "missing.jsonl: The file cannot be read"),
         ("import q crowd.jsonl --overlap 0", "overlap: "),
         ("import p crowd.jsonl --overlap -1", "overlap: "),
-        ("import a/b crowd.jsonl", "slug: "),
+        ("import a/b crowd.jsonl", "cannot be a project's short name"),
         ("import q crowd.jsonl --encoding ascii", "crowd.jsonl, line 1: This is not valid ascii"),
         ("agreement q", "no project “q”"),
         ("export p --layer curated --full", "answers layer"),
         ("export p -o crowd.jsonl/x", "cannot be written"),
+        ("export p -o mistyped/x", "cannot be written"),
         ("train p --method dcner", "clean split"),
         ("train p --vectors crowd.jsonl", "crowd.jsonl, line 1"),
         ("predict p crowd.jsonl", "no model yet"),
@@ -100,3 +101,18 @@ def test_bad_input_gets_a_message(run, line, cause):
 def test_it_speaks_the_locales_language(run, monkeypatch):
     monkeypatch.setenv("LANGUAGE", "zh_CN.UTF-8")
     assert "没有名为“q”的项目" in run("agreement q", status=1)
+
+
+def test_an_import_says_which_settings_it_changed(run):
+    run("import p crowd.jsonl")
+    summary = json.loads(run("import p crowd.jsonl --unit char --overlap 3 --annotator z --json"))
+    assert [notice["code"] for notice in summary["notices"]] == [
+        "annotator_unused",
+        "setting_changed",
+    ]
+    assert "unit has changed from auto to char" in summary["notices"][1]["detail"]
+
+
+def test_an_export_as_one_object(run):
+    run("import p crowd.jsonl")
+    assert json.loads(run("export p --json")) == {"records": RECORDS}

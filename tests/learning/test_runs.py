@@ -4,6 +4,7 @@ import gzip
 import json
 
 import pytest
+import torch
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotate import curation
@@ -141,3 +142,27 @@ class TestVectors:
         assert "mine.vec, line 2" in self.start(pages, "张 0.1 0.2\n三 0.3\n").text
         self.start(pages, "张 0.1 0.2\n" * 500 + "三 0.3\n")
         assert work()["errors"][0]["detail"].startswith("mine.vec, line 501")
+
+
+def test_predictions_follow_a_renamed_label(project, load, post, work, exported):
+    load(*learnable())
+    post(f"{BASE}/runs/", epochs=2)
+    work()
+    exported(layer="predictions")
+    project.labels.filter(name="PER").update(name="人名")
+    (posted,) = post(f"{BASE}/predict/", texts=[TEST[0]["text"]]).json()["predictions"]
+    for record in (posted, exported(layer="predictions", split="test")[0]):
+        assert [span["label"] for span in record["spans"]] == ["人名", "LOC"]
+
+
+def test_cuda_is_refused_at_once_where_there_is_none(load, post):
+    load(*learnable())
+    response = post(f"{BASE}/runs/", device="cuda")
+    assert response.status_code == (202 if torch.cuda.is_available() else 400)
+
+
+def test_a_model_that_finds_nothing_says_so(load, post, work):
+    unlearnable = {"id": "x", "text": "的了", "split": "dev", "spans": [span(0, 1, "ORG")]}
+    load(*(record for record in learnable() if record["split"] == "noisy"), unlearnable)
+    post(f"{BASE}/runs/", epochs=1)
+    assert "learnt_nothing" in [notice["code"] for notice in work()["notices"]]

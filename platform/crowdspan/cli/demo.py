@@ -24,5 +24,5 @@ def seed_demo() -> bool:
         guideline=corpus.guideline(),
         overlap=corpus.OVERLAP,
     )
-    start_run(project=batch.project, options=Options(method="alcrowd"))
+    start_run(project=batch.project, options=Options(method="lstm-crf", on=("vote",)))
     return True

@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,10 +15,11 @@ from annotate.formats.registry import READERS, read_records
 from annotate.messages import Message, Refusal
 from annotate.spans.records import Record
 from annotate.wording import figure
-from crowdspan.cli.output import say, show, show_json, show_table
+from crowdspan.cli.output import parsed, say, show, show_json, show_table
 from crowdspan.cli.parsing import Commands, add_command, find_project
 from crowdspan.jobs import queue, runner
 from crowdspan.jobs.models import Job
+from learning.models import TrainedModel
 from learning.ner.options import add_arguments, from_arguments
 from learning.predictions import predict
 from learning.runs import all_runs, describe, start_run
@@ -34,7 +36,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--activate", type=int, metavar="ID", help=_("serve this model"))
 
     summary = _("find the entities in a file's texts, and print native JSONL")
-    add = add_command(commands, "predict", predict_file, summary, json=False).add_argument
+    add = add_command(commands, "predict", predict_file, summary).add_argument
     add("file", type=Path, metavar="FILE", help=_("native JSONL or plain text"))
     add("--model", type=int, metavar="ID", help=_("the model (default: the active one)"))
     add("--format", choices=list(READERS), help=_("detected by default"))
@@ -115,8 +117,15 @@ def _row(model: dict[str, Any]) -> list[Any]:
 def predict_file(arguments: Namespace) -> None:
     model = find_model(find_project(arguments.project), arguments.model)
     records = read_records(arguments.file, format=arguments.format, encoding=arguments.encoding)
+    if arguments.json:
+        show_json({"model": model.version, "predictions": parsed(_predicted(model, records))})
+    else:
+        sys.stdout.writelines(_predicted(model, records))
+
+
+def _predicted(model: TrainedModel, records: list[Record]) -> Iterator[str]:
     for chunk in slices(records):
         predictions = predict(model, [record.text for record in chunk])
         for given, (spans, confidences) in zip(chunk, predictions, strict=True):
             record = Record(given.text, given.id, spans=spans, meta=given.meta)
-            sys.stdout.write(native.write(record, confidences))
+            yield native.write(record, confidences)

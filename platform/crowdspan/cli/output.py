@@ -33,6 +33,11 @@ def show_json(data: dict[str, Any]) -> None:
     print(json.dumps(data, ensure_ascii=False))
 
 
+def parsed(jsonl: Iterable[str]) -> list[Any]:
+    """The records in pieces of JSONL, for `--json`."""
+    return [json.loads(line) for piece in jsonl for line in piece.split("\n") if line]
+
+
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for heading in headings:

@@ -71,7 +71,7 @@ def _listen(host: str, port: int) -> socket.socket:
                 "Cannot listen on %(host)s, port %(port)s: %(reason)s. Try another --port.",
                 host=host,
                 port=port,
-                reason=getattr(error, "strerror", None) or str(error),
+                reason=getattr(error, "strerror", None) or str(error).rstrip("."),
             )
         ) from error
     # Connections inherit this. Without it, each response waits 40 ms for a delayed ACK.

@@ -18,7 +18,7 @@ from annotate.messages import Message, Refusal
 from annotate.quality.consensus import METHODS
 from annotate.spans.records import SPLITS
 from annotate.spans.tokens import UNITS
-from crowdspan.cli.output import say, show, show_json
+from crowdspan.cli.output import parsed, say, show, show_json
 from crowdspan.cli.parsing import Commands, add_command, find_project
 from crowdspan.files import write_whole
 
@@ -39,7 +39,7 @@ def add_commands(commands: Commands) -> None:
     add("--id-prefix", metavar="TEXT", help=_("put this before each id"))
 
     summary = _("write one layer of a project")
-    add = add_command(commands, "export", export, summary, json=False).add_argument
+    add = add_command(commands, "export", export, summary).add_argument
     add("--layer", choices=list(LAYERS), help=_("the answers by default"))
     add("--format", choices=list(WRITERS), help=_("native JSONL by default"))
     add("--split", choices=SPLITS, help=_("only this split"))
@@ -81,7 +81,10 @@ def export(arguments: Namespace) -> None:
     lines = export_lines(project=find_project(arguments.project), export=_flags(Export, arguments))
     path = arguments.output
     if path is None or str(path) == "-":
-        sys.stdout.writelines(lines)
+        if arguments.json:
+            show_json({"records": parsed(lines)})
+        else:
+            sys.stdout.writelines(lines)
         return
     try:
         write_whole(path, map(str.encode, lines))
@@ -90,6 +93,8 @@ def export(arguments: Namespace) -> None:
             "unwritable", "The file cannot be written: %(reason)s.", reason=error.strerror
         )
         raise Refusal(cause.at(_name_of(path))) from error
+    if arguments.json:
+        show_json({"path": _name_of(path)})
 
 
 def _name_of(path: Path) -> str:
