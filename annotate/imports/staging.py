@@ -28,12 +28,14 @@ class Stage:
         self.labels = LabelSet.of(self.project)
         self.new_labels: list[str] = []
         self.renamed: dict[str, str] = {}  # a file's annotators who share a name with a member
-        self.known: dict[int, Record] = {}  # by id, documents that the project had already
-        self.answered: set[int] = set()  # those of them that get answers
+        self.fresh: list[Record] = []  # those whose documents are new
+        self.edited: dict[int, Record] = {}  # by id, the old documents that a record changes
+        self.answered: set[int] = set()  # the old documents that get answers
         self.revised: list[int] = []  # answers that new revisions will hide
         self.twins = 0  # new documents that differ from an old one only by their split
-        self.added = {"documents": 0, "answers": 0}
-        self.changed = {"curated": 0, "replaced": 0, "moved": 0}
+        self.new_answers = 0
+        self.replaced = 0  # documents whose curated labels change
+        self.moved = 0
 
     def write(self, incoming: Incoming, declared: Sequence[str]) -> None:
         records = incoming.records
@@ -45,7 +47,7 @@ class Stage:
 
     def publish(self) -> Changeset | None:
         """Inside the caller's transaction."""
-        for ids in slices(sorted(self.known)):
+        for ids in slices(sorted({*self.edited, *self.answered})):
             lock(Document.objects.filter(pk__in=ids))
         for ids in slices(self.revised):
             Answer.objects.filter(pk__in=ids).update(current=False)
@@ -57,8 +59,8 @@ class Stage:
             project=self.project,
             user=self.batch.user,
             kind=Changeset.Kind.IMPORT,
-            document_ids=list(self.known),
-            edit=self._update_known,
+            document_ids=list(self.edited),
+            edit=self._edit,
         )
 
     def _write_chunk(self, records: Sequence[Record]) -> None:
@@ -70,10 +72,12 @@ class Stage:
         for key, record in zip(keys, records, strict=True):
             if key in documents:
                 document = documents[key]
-                self.known[document.pk] = record
+                if self._changes(record, document):
+                    self.edited[document.pk] = record
             else:
                 document = self._new_document(record)
                 fresh.append(document)
+                self.fresh.append(record)
                 alike += ids_in_other_splits(record)
             answers += [
                 answer
@@ -85,8 +89,16 @@ class Stage:
             Answer.objects.bulk_create(answers)
             Batch.objects.filter(pk=self.batch.pk).update(touched=timezone.now())
         self.twins += self.project.documents.filter(key__in=alike).count()
-        self.added["documents"] += len(fresh)
-        self.added["answers"] += len(answers)
+        self.new_answers += len(answers)
+
+    def _changes(self, record: Record, document: Document) -> bool:
+        """Annotators wait while an import is published, so it then skips what is the same."""
+        relabels = record.spans is not None and (
+            self.labels.store(record.spans) != document.curated
+            or (record.trusted and not document.reviewed)
+        )
+        moves = record.split not in (None, document.split)
+        return relabels or moves or {**document.meta, **record.meta} != document.meta
 
     def _new_document(self, record: Record) -> Document:
         curated, counted = record.spans is not None, len(record.counted)
@@ -142,19 +154,19 @@ class Stage:
             )
         return self.annotators[name]
 
-    def _update_known(self, documents: list[Document]) -> None:
+    def _edit(self, documents: list[Document]) -> None:
         for document in documents:
-            record = self.known[document.pk]
+            record = self.edited[document.pk]
             if (meta := {**document.meta, **record.meta}) != document.meta:
                 Document.objects.filter(pk=document.pk).update(meta=meta)
             if record.spans is not None:
                 if (spans := self.labels.store(record.spans)) != document.curated:
-                    self.changed["curated" if document.curated is None else "replaced"] += 1
+                    self.replaced += document.curated is not None
                     document.curated, document.reviewed = spans, False
                     document.curated_source = record.curated_source or IMPORTED
                 document.reviewed |= record.trusted
             if record.split and record.split != document.split:
-                self.changed["moved"] += 1
+                self.moved += 1
                 was_trusted, document.split = document.trusted, record.split
                 vouched = record.spans is not None or document.curated_source == IMPORTED
                 if document.trusted and not was_trusted and not vouched:

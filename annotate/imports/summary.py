@@ -23,13 +23,17 @@ def summarise(incoming: Incoming, stage: Stage, changeset: Changeset | None) -> 
         "spans": sum(len(answer.spans) for answer in answers) + sum(map(len, curated)),
         "curated": len(curated),
         "uncounted": sum(len(record.annotations) for record in records) - len(answers),
-        "added": {**stage.added, "labels": stage.new_labels},
+        "added": {
+            "documents": len(stage.fresh),
+            "answers": stage.new_answers,
+            "labels": stage.new_labels,
+        },
         "revised": len(stage.revised),
-        "replaced": stage.changed["replaced"],
-        "moved": stage.changed["moved"],
+        "replaced": stage.replaced,
+        "moved": stage.moved,
         "changeset": changeset and changeset.pk,
         "files": incoming.files,
-        "notices": [n.to_json() for n in (*incoming.notices, *_notices(incoming, stage))],
+        "notices": [n.to_json() for n in (*incoming.notices, *_notices(stage))],
     }
 
 
@@ -37,21 +41,21 @@ def worded_summary(batch: Batch) -> dict[str, Any]:
     return {**batch.summary, "notices": [worded_json(n) for n in batch.summary["notices"]]}
 
 
-def _notices(incoming: Incoming, stage: Stage) -> Iterator[Message]:
+def _notices(stage: Stage) -> Iterator[Message]:
     if stage.revised:
         yield Message(
             "answers_revised",
             "Answers that differ from earlier ones, and became their new revisions: %(count)s.",
             count=len(stage.revised),
         )
-    if count := stage.changed["replaced"]:
+    if count := stage.replaced:
         yield Message(
             "curated_replaced",
             "Documents whose curated labels were replaced: %(count)s. "
             "The Changes page can undo it.",
             count=count,
         )
-    if count := stage.changed["moved"]:
+    if count := stage.moved:
         yield Message("moved", "Documents that moved to another split: %(count)s.", count=count)
     for name, other in stage.renamed.items():
         yield Message(
@@ -74,8 +78,7 @@ def _notices(incoming: Incoming, stage: Stage) -> Iterator[Message]:
             "These labels differ only in letter case, and count as different: %(labels)s.",
             labels=", ".join(n for n in stage.labels.names if spellings[n.casefold()] > 1),
         )
-    known = {id(record) for record in stage.known.values()}
-    fresh = [record for record in incoming.records if id(record) not in known]
+    fresh = stage.fresh
     if count := sum(r.spans is not None and not r.split and not r.annotations for r in fresh):
         yield Message(
             "curated_in_crowd",
