@@ -59,6 +59,8 @@ def test_from_an_empty_install_to_predictions(tmp_path, visitor):
 
         go(admin, "Training")
         admin.get_by_role("radio", name="ALCrowd").check()
+        admin.get_by_text("More options").click()
+        admin.get_by_label("Most epochs").fill("4")
         with admin.expect_websocket() as opened:
             admin.get_by_role("button", name="Start training").click()
         opened.value.wait_for_event("framereceived", lambda f: "dev_f1" in f, timeout=TRAINING)
