@@ -4,7 +4,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from annotate.models import Answer, Document, Project
-from annotate.models.documents import TRUSTED_SPLITS
+from annotate.spans.records import TRUSTED_SPLITS
 
 _flags = Answer.objects.filter(document=OuterRef("pk"), status=Answer.Status.FLAGGED)
 

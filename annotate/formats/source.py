@@ -30,6 +30,13 @@ class Source:
                 yield number, line
 
 
+def unreadable(name: str, error: Exception) -> Refusal:
+    reason = getattr(error, "strerror", None) or str(error)
+    return Refusal(
+        Message("unreadable", "The file cannot be read: %(reason)s.", reason=reason).at(name)
+    )
+
+
 def open_source(path: Path, *, name: str | None = None, encoding: str | None = None) -> Source:
     """Read a plain or gzipped file. `name` is what messages call it."""
     name = name or str(path)
@@ -38,10 +45,7 @@ def open_source(path: Path, *, name: str | None = None, encoding: str | None = N
         if data.startswith(GZIP_MAGIC):
             data = gzip.decompress(data)
     except (OSError, EOFError, zlib.error) as error:
-        reason = getattr(error, "strerror", None) or str(error)
-        raise Refusal(
-            Message("unreadable", "The file cannot be read: %(reason)s.", reason=reason).at(name)
-        ) from error
+        raise unreadable(name, error) from error
 
     if encoding is None:
         import chardet

@@ -1,6 +1,6 @@
 """Writing an import's rows hidden, in short transactions, and then showing them in one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
@@ -13,7 +13,7 @@ from annotate.labels import LabelSet, new_labels
 from annotate.leases import lock, recount
 from annotate.messages import Message, Refusal
 from annotate.models import Annotator, Answer, Batch, Changeset, Document, Label
-from annotate.spans.records import Annotation, Record
+from annotate.spans.records import Annotation, Record, labels_in
 
 HIDDEN_MODELS = (Answer, Document, Annotator, Label)  # in an order that they can be deleted in
 IMPORTED = Document.Source.IMPORT
@@ -39,7 +39,8 @@ class Stage:
 
     def write(self, incoming: Incoming, declared: Sequence[str]) -> None:
         records = incoming.records
-        labels = new_labels(self.project, [*declared, *_labels_in(records)], **self.hidden)
+        names = [*declared, *labels_in(records, uncounted=True)]
+        labels = new_labels(self.project, names, **self.hidden)
         self.new_labels = [label.name for label in labels]
         self.labels = LabelSet([*self.labels.labels, *Label.objects.bulk_create(labels)])
         for chunk in slices(records):
@@ -188,12 +189,3 @@ def discard(batch: Batch) -> None:
         for chunk in slices(ids):
             model.with_hidden.filter(pk__in=chunk).delete()
     batch.delete()
-
-
-def _labels_in(records: Iterable[Record]) -> list[str]:
-    """Sorted, since a vote's ties go by label order, and must not depend on the file's order."""
-    names: set[str] = set()
-    for record in records:
-        for spans in (record.spans or (), *(answer.spans for answer in record.annotations)):
-            names.update(span.label for span in spans)
-    return sorted(names)

@@ -5,8 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from annotate.models.projects import Importable, Project
-
-TRUSTED_SPLITS = ("clean", "dev", "test")
+from annotate.spans.records import TRUSTED_SPLITS
 
 
 class Document(Importable):

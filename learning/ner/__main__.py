@@ -11,7 +11,7 @@ from typing import Any
 
 from annotate.formats.registry import read_records
 from annotate.messages import Message, Refusal
-from annotate.spans.records import SPLITS, Record
+from annotate.spans.records import SPLITS, TRUSTED_SPLITS, Record, labels_in
 from annotate.spans.tokens import UNITS
 from learning.ner.options import add_arguments, from_arguments
 from learning.ner.plan import check
@@ -58,15 +58,9 @@ def read_project(arguments: Namespace) -> list[Record]:
                 raise Refusal(message.at(str(path)))
             for record in found:
                 split = (record.split or given) if given == "crowd" else given
-                trusted = record.spans is not None and split in ("clean", "dev", "test")
+                trusted = record.spans is not None and split in TRUSTED_SPLITS
                 records.append(replace(record, split=split, trusted=trusted))
     return records
-
-
-def labels_of(records: Sequence[Record]) -> list[str]:
-    layers = [record.spans or () for record in records]
-    layers += [answer.spans for record in records for answer in record.counted]
-    return sorted({span.label for spans in layers for span in spans})
 
 
 def show_progress(event: dict[str, Any]) -> None:
@@ -98,7 +92,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = make_parser().parse_args(argv)
     try:
         records, options = read_project(arguments), from_arguments(arguments)
-        unit, labels = arguments.unit, labels_of(records)
+        unit, labels = arguments.unit, labels_in(records)
         check(records, options, unit=unit, labels=labels)
         from learning.ner.training import train  # help and refusals need not wait for torch
 

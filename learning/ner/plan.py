@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from annotate.messages import Message, Refusal
 from annotate.quality.consensus import DEFAULT_METHOD, consensus
-from annotate.spans.records import HELD_OUT, Record
+from annotate.spans.records import HELD_OUT, Record, labels_in
 from annotate.spans.span import Span
 from annotate.spans.tokens import UNITS
 from learning.ner.options import (
@@ -198,9 +198,7 @@ def _hold_out(
 
 
 def _check_labels(records: Sequence[Record], labels: Sequence[str]) -> None:
-    used = {span.label for record in records for span in record.spans or ()}
-    used.update(span.label for r in records for answer in r.counted for span in answer.spans)
-    if unknown := used.difference(labels):
+    if unknown := set(labels_in(records)).difference(labels):
         raise Refusal(
             Message(
                 "unknown_labels",

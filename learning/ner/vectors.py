@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from annotate.formats.source import GZIP_MAGIC
+from annotate.formats.source import GZIP_MAGIC, unreadable
 from annotate.messages import Message, Refusal
 
 # Vectors of tokens that training never sees still help later, but each one makes the model
@@ -84,9 +84,7 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
     except UnicodeDecodeError as error:
         raise Refusal(_not_vectors().at(str(path), number)) from error
     except (OSError, EOFError, ValueError, zlib.error) as error:
-        reason = getattr(error, "strerror", None) or str(error)
-        message = Message("unreadable", "The file cannot be read: %(reason)s.", reason=reason)
-        raise Refusal(message.at(str(path))) from error
+        raise unreadable(str(path), error) from error
 
 
 def _numbers(fields: list[str], path: Path, number: int) -> np.ndarray:
