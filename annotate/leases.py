@@ -16,10 +16,8 @@ from annotate.onboarding import course, guidelines
 from annotate.places import (
     ON_GOLD,
     close_expired,
-    lock,
     lock_annotator,
     lock_document,
-    recount,
     take_place,
 )
 from annotate.policies import plan, target, target_of
@@ -27,17 +25,6 @@ from annotate.quotas import quota_is_taken
 from crowdspan.accounts.models import User
 from crowdspan.prepared import insert, prepared
 from crowdspan.writers import queued
-
-__all__ = [
-    "Paused",
-    "any_waiting",
-    "lock",
-    "lock_annotator",
-    "next_lease",
-    "recount",
-    "rework_for",
-    "waiting_for",
-]
 
 Choice = tuple[Document, str]  # and the purpose
 Candidates = prepared[[int, int, int], Document]

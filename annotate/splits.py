@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Sum
 from django.utils import timezone
 
-from annotate import changesets, leases, review
+from annotate import changesets, places, review
 from annotate.corpus import Corpus
 from annotate.decisions import decisions_of, in_force
 from annotate.messages import Message, Refusal
@@ -69,7 +69,7 @@ def keep(*, proposal: SplitProposal) -> None:
 def apply_splits(*, proposal: SplitProposal, user: User | None) -> Changeset | None:
     """New texts, and answers to documents that it leaves alone, are no reason to refuse."""
     project = proposal.project
-    leases.lock(project.documents.all())
+    places.lock(project.documents.all())
     now = _labelled(project), _answers(project), _decided(project)
     if proposal.basis != _basis(project, proposal.changes, *now):
         raise Refusal(

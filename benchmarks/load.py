@@ -1,6 +1,6 @@
 """A crowd with no pause between requests, during a training run and an import.
 
-    python benchmarks/load.py DATA_FOLDER [--databases sqlite postgresql] [--processes N]
+    python -m benchmarks.load DATA_FOLDER [--databases sqlite postgresql] [--processes N]
 
 200 simulated annotators on PostgreSQL, or 50 on SQLite, answer a project's documents until none is
 left. Meanwhile the server trains a model in that project, and imports more documents into it. The
@@ -21,8 +21,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import UUID
 
-from load_client import PATIENCE, Annotator, Failed, Log, Spans
-from load_install import (
+from benchmarks.load_client import PATIENCE, Annotator, Failed, Log, Spans
+from benchmarks.load_install import (
     DATABASES,
     LABELS,
     Install,
@@ -33,7 +33,7 @@ from load_install import (
     spans_of,
     write,
 )
-from transfer import Ours
+from benchmarks.transfer import Ours
 
 ANNOTATORS = {"sqlite": 50, "postgresql": 200}
 K = 3
@@ -175,8 +175,8 @@ def measure(database: str, arguments: argparse.Namespace) -> dict[str, Any]:
             postgres = stack.enter_context(Postgres(folder / "postgres", arguments.processes))
         install = Install(folder / "crowd", postgres)
         campaign = Campaign(install, arguments, ANNOTATORS[database])
-        with install.serving(arguments.processes) as url:
-            figures = asyncio.run(campaign.work(url))
+        with install.serving("--processes", arguments.processes):
+            figures = asyncio.run(campaign.work(install.url))
         sizes, ((documents,),) = (
             install.table_bytes(),
             install.sql("SELECT count(*) FROM annotate_document"),

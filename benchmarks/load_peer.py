@@ -1,6 +1,6 @@
 """The next-and-submit loop on SQLite, against doccano in the same run.
 
-    python benchmarks/load_peer.py DATA_FOLDER --doccano ENV/bin/python [--rounds 5] [--seconds 8]
+    python -m benchmarks.load_peer DATA_FOLDER --doccano ENV/bin/python [--rounds 5] [--seconds 8]
 
 Each client is a simulated annotator with an account of its own, who marks the spans of
 dc-msra/noisy in 10,000 of its texts. The two servers take turns, and a rate is the median over the
@@ -26,19 +26,19 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from doccano_peer import PASSWORD, Doccano, running
-from load_client import Annotator, Client, Failed, Log
-from load_install import (
+from benchmarks.doccano_peer import PASSWORD, Doccano, running
+from benchmarks.load_client import Annotator, Client, Failed, Log
+from benchmarks.load_install import (
     LABELS,
     Install,
     cpu_seconds,
-    family,
     machine,
     save,
     sources,
     spans_of,
     write,
 )
+from tests.processes.family import descendants
 
 TARGET = 3
 CROWDS = (1, 16)
@@ -141,11 +141,7 @@ def compare(
 
 
 def peer_cpu() -> float:
-    pids = []
-    for pid in family(os.getpid()):
-        with suppress(OSError):
-            pids += [pid] if "gunicorn" in Path(f"/proc/{pid}/cmdline").read_text() else []
-    return cpu_seconds(pids)
+    return cpu_seconds(descendants(os.getpid(), "gunicorn"))
 
 
 def main() -> int:
@@ -174,7 +170,8 @@ def main() -> int:
         theirs = write(
             folder / "theirs.jsonl", ({"number": n, "text": t, "label": []} for n, t in texts)
         )
-        with install.serving(arguments.processes) as url:
+        with install.serving("--processes", arguments.processes):
+            url = install.url
             for size in CROWDS:
                 slug = f"crowd-{size}"
                 install.run("import", slug, ours, "--labels", LABELS)

@@ -1,6 +1,6 @@
 """The loop's p95 at a million documents, against that at 10,000.
 
-    python benchmarks/load_scale.py DATA_FOLDER [--work FOLDER] [--databases sqlite postgresql]
+    python -m benchmarks.load_scale DATA_FOLDER [--work FOLDER] [--databases sqlite postgresql]
         [--assignments fixed/file ...] [--answered 0 90]
 
 10,000 texts of dc-msra/noisy are imported, the first `--answered` percent of them with three
@@ -21,8 +21,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from load_client import Annotator, Log, Spans, percentiles
-from load_install import (
+from benchmarks.load_client import Annotator, Log, Spans, percentiles
+from benchmarks.load_install import (
     DATABASES,
     LABELS,
     Install,
@@ -77,7 +77,7 @@ def measure(installs: dict[str, Install], records: Any) -> dict[str, Any]:
         crowds = {}
         for size, install in installs.items():
             tokens = install.inside("enrol", slug="big", names=[f"sim-{n}" for n in range(WORKING)])
-            url = stack.enter_context(install.serving())
+            url = stack.enter_context(install.serving()).url
             crowds[size] = [Annotator(url, "big", *who, Log(), marks) for who in tokens.items()]
         time.sleep(5)  # their model processes load torch
         for size, crowd in crowds.items():

@@ -1,6 +1,6 @@
 """Many documents in and out by the commands, while annotators work in the same project.
 
-    python benchmarks/million.py DATA_FOLDER [--sizes 100000 1000000] [--kinds texts answers]
+    python -m benchmarks.million DATA_FOLDER [--sizes 100000 1000000] [--kinds texts answers]
         [--no-undo]
 
 The texts are those of dc-msra/noisy, numbered. `texts` has no ids and no labels, so its ids are
@@ -26,8 +26,8 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from training import COMMAND, crowdspan, serving
-from transfer import Ours
+from benchmarks.training import COMMAND, crowdspan, serving
+from benchmarks.transfer import Ours
 
 RESULTS = Path(__file__).with_name("results") / "million.json"
 ANNOTATORS, PAUSE = 4, 0.5  # seconds

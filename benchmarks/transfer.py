@@ -1,6 +1,6 @@
 """Importing and exporting dc-msra/noisy, against doccano in the same run.
 
-    python benchmarks/transfer.py DATA_FOLDER --doccano ENV/bin/python [--rounds 3]
+    python -m benchmarks.transfer DATA_FOLDER --doccano ENV/bin/python [--rounds 3]
 
 Both are warm servers on 127.0.0.1 with SQLite, and get the corpus as their own plain JSONL. An
 import runs from the upload until its job has ended; an export, from the request until the file is
@@ -22,8 +22,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import requests
-from doccano_peer import PATIENCE, as_doccano, pause, records_in, running
-from training import crowdspan, serving
+
+from benchmarks.doccano_peer import PATIENCE, as_doccano, pause, records_in, running
+from benchmarks.training import crowdspan, serving
 
 RESULTS = Path(__file__).with_name("results") / "transfer.json"
 TARGET = 8

@@ -43,6 +43,8 @@ def fresh_database():
 
 
 class Install:
+    patience = 300  # seconds for a command
+
     def __init__(self, folder, command=None):
         self.folder = folder
         self.command = command or Path(sys.executable).with_name("crowdspan")
@@ -62,7 +64,7 @@ class Install:
     def run(self, *arguments, typed=""):
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         process = self.start(*arguments, **pipes)
-        output, errors = process.communicate(typed, timeout=300)
+        output, errors = process.communicate(typed, timeout=self.patience)
         assert process.returncode == 0, errors
         return output
 

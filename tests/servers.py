@@ -33,7 +33,7 @@ class Server:
 
     def __init__(self, folder):
         self.folder = folder
-        folder.mkdir()
+        folder.mkdir(exist_ok=True)
         (self.port,) = free_ports(1)
 
     def __enter__(self):
@@ -90,6 +90,7 @@ class Postgres(Server):
 
     user = "nobody" if os.getuid() == 0 else None
     halt = signal.SIGQUIT  # no checkpoint: the next start recovers from the log
+    settings = {"max_wal_size": "128MB"}
 
     def command(self):
         found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
@@ -99,7 +100,8 @@ class Postgres(Server):
                 shutil.chown(self.folder, self.user)
             made = [found, "-D", data, "-U", "crowdspan", "-A", "trust", "-E", "UTF8", "--no-sync"]
             subprocess.check_output([*made, "--no-locale"], user=self.user, cwd=self.folder)
-        flags = ["-D", data, "-h", HOST, "-p", self.port, "-k", "", "--max_wal_size=128MB"]
+        flags = ["-D", data, "-h", HOST, "-p", self.port, "-k", ""]
+        flags += [f"--{name}={value}" for name, value in self.settings.items()]
         return [Path(found).with_name("postgres"), *flags]
 
     def answers(self):

@@ -15,12 +15,9 @@ from annotate import desk
 from annotate.api import paging
 from annotate.api import work_shapes as shapes
 from annotate.api.base import ProjectView, Scope, route
-from annotate.api.shapes import SpanSerializer
 from annotate.leases import Paused, next_lease
 from annotate.members import annotator_of
 from annotate.models import Role
-
-__all__ = ["MeView", "NextView", "OwnAnswersView", "SpanSerializer"]
 
 UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 

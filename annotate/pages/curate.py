@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from annotate import curation
-from annotate.api.work import SpanSerializer
+from annotate.api.shapes import SpanSerializer
 from annotate.formats.native import spans_json
 from annotate.labels import LabelSet
 from annotate.models import Change, Changeset, Document, Role

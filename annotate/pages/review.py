@@ -15,7 +15,7 @@ from rest_framework.response import Response
 
 from annotate import changesets, corrections, coverage, review
 from annotate.api.base import Input, ProjectView
-from annotate.api.work import SpanSerializer
+from annotate.api.shapes import SpanSerializer
 from annotate.labels import LabelSet
 from annotate.messages import Refusal
 from annotate.models import CorrectionSet, Document, Role

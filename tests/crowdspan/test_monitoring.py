@@ -22,7 +22,7 @@ from crowdspan.accounts.models import User
 from crowdspan.jobs.models import Job
 from crowdspan.monitoring import metrics
 from crowdspan.store import Unreachable
-from tests.installs import wait_for
+from tests.servers import Redis
 
 SCRAPER = "a-token-for-prometheus"
 ROUTE = "/api/v1/projects/<str:slug>/answers/"
@@ -170,15 +170,9 @@ def test_an_outage_is_a_503(error, code, pages, manager, api, caplog):
 
 
 @pytest.mark.skipif(not shutil.which("redis-server"), reason="Redis is not installed")
-def test_throttles_count_in_redis_and_outlive_it(settings, tmp_path_factory):
-    address = tmp_path_factory.mktemp("r") / "s"
-    settings.REDIS_URL = f"unix://{address}"
-    command = ["redis-server", "--port", "0", "--unixsocket", address, "--save", ""]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as redis:
-        try:
-            wait_for(address.exists, 20)
-            assert counting.Shared(settings.REDIS_URL).count("key", 60) == 1  # another process's
-            assert counting.count("key", 60) == 2
-        finally:
-            redis.kill()
+def test_throttles_count_in_redis_and_outlive_it(settings, tmp_path):
+    with Redis(tmp_path) as redis:
+        settings.REDIS_URL = redis.variables["REDIS_URL"]
+        assert counting.Shared(settings.REDIS_URL).count("key", 60) == 1  # another process's
+        assert counting.count("key", 60) == 2
     assert [counting.count("key", 60) for _ in range(2)] == [1, 2]
