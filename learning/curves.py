@@ -76,9 +76,9 @@ def _obstacles(corpus: Corpus, options: CurveOptions) -> Iterator[Message]:
         )
 
 
-def curve_minutes(options: CurveOptions, inventory: Inventory, *, operator: bool = False) -> int:
+def curve_minutes(options: CurveOptions, inventory: Inventory, *, here: bool = False) -> int:
     """About how long it will take."""
-    whole, machine = replace(inventory, test=0, predicted=0), this_machine(operator=operator)
+    whole, machine = replace(inventory, test=0, predicted=0), this_machine(here=here)
     sizes = [(share, share) for share in growth.SHARES["labels"]]
     if whole.untrusted and whole.trusted >= growth.FEWEST_REVIEWED:
         sizes += [(share, 1.0) for share in growth.SHARES["review"][:-1]]

@@ -13,7 +13,7 @@ from django.conf import settings
 from django.db.models import Count, Exists, OuterRef, Q
 from django.db.models.functions import Mod
 
-from annotate.messages import Refusal
+from annotate.messages import Message, Refusal
 from annotate.models import Answer, Project
 from annotate.spans.records import HELD_OUT
 from annotate.spans.tokens import tokenize
@@ -39,11 +39,14 @@ def _has_cuda() -> bool:
     return subprocess.run([sys.executable, "-P", "-c", probe], check=False).returncode == 0
 
 
-def this_machine(*, operator: bool) -> Machine:
-    """A worker leaves a core free. With no driver, a page need not wait seconds for torch."""
+def this_machine(*, here: bool) -> Machine:
+    """`here`, a command does the work itself. Otherwise a worker does, and leaves a core free.
+
+    With no driver, a page need not wait seconds for torch.
+    """
     threads = os.environ.get("OMP_NUM_THREADS", "")
-    cores = int(threads) if threads.isdecimal() else (os.cpu_count() or 1) - (not operator)
-    if settings.CELERY_BROKER_URL and not operator:  # the workers are known by their last run
+    cores = int(threads) if threads.isdecimal() else (os.cpu_count() or 1) - (not here)
+    if settings.CELERY_BROKER_URL and not here:  # the workers are known by their last run
         devices = TrainedModel.objects.order_by("-pk").values_list("result__device", flat=True)
         cuda = devices.first() == "cuda"
     else:
@@ -51,13 +54,17 @@ def this_machine(*, operator: bool) -> Machine:
     return Machine(cuda=cuda, cores=max(1, cores))
 
 
+def is_labelled() -> Q:
+    answers = Answer.objects.filter(Answer.COUNTED, document=OuterRef("pk"))
+    return Q(curated__isnull=False) | Q(Exists(answers))
+
+
 def inventory_of(project: Project) -> Inventory:
     """Quick counts, for showing which methods are ready. `start_run` looks closer."""
     answers = Answer.objects.filter(Answer.COUNTED, annotator__project=project)
     documents, curated = project.documents.filter(dropped=False), Q(curated__isnull=False)
     trusted = curated & (Q(reviewed=True) | Q(split="clean"))
-    answered = Exists(Answer.objects.filter(Answer.COUNTED, document=OuterRef("pk")))
-    labelled = ~Q(split__in=HELD_OUT) & (curated | Q(answered))
+    labelled = ~Q(split__in=HELD_OUT) & is_labelled()
     counts = documents.aggregate(
         trusted=Count("pk", filter=trusted & ~Q(split__in=HELD_OUT)),
         untrusted=Count("pk", filter=labelled & ~trusted),
@@ -77,11 +84,20 @@ def inventory_of(project: Project) -> Inventory:
 
 
 def describe_forecast(
-    options: Options, inventory: Inventory, *, operator: bool = False
+    options: Options, inventory: Inventory, *, here: bool = False, seeds: int = 1
 ) -> dict[str, Any]:
     """For a run that has no obstacles. Only `auto` has a plan to tell, and a time."""
     told: dict[str, Any] = {"method": options.method, "options": asdict(options)}
     if options.method != "auto":
         return {**told, "plan": [], "seconds": None}
-    steps, seconds = forecast(options, inventory, this_machine(operator=operator))
+    steps, seconds = forecast(options, inventory, this_machine(here=here))
+    if seeds > 1:
+        seconds *= seeds
+        steps[-1] = Message(
+            "seeds_minutes",
+            "The %(seeds)s seeds will take about %(count)s min in all, or less if workers share "
+            "them.",
+            seeds=seeds,
+            count=max(1, round(seconds / 60)),
+        )
     return {**told, "plan": [worded_json(step.to_json()) for step in steps], "seconds": seconds}

@@ -11,24 +11,27 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
 from annotate import access
-from annotate.corpus import Corpus
+from annotate.corpus import Corpus, plain_chunks, to_records
 from annotate.decisions import decisions_of
+from annotate.labels import LabelSet
 from annotate.messages import Message, Refusal
 from annotate.models import Project, Role
 from annotate.models.suggestions import Dictionary
+from annotate.spans.records import Record
 from annotate.suggestions.dictionaries import entries_of
 from annotate.wording import worded_json
 from crowdspan.accounts.models import User
 from crowdspan.jobs.models import Job
 from crowdspan.jobs.queue import enqueue
-from learning.forecasts import check_device, describe_forecast, inventory_of
+from learning.forecasts import check_device, describe_forecast, inventory_of, is_labelled
 from learning.models import Run
-from learning.ner.options import MAX_SEED, Options, bad_number
-from learning.ner.plan import Entries, check
+from learning.ner.options import MAX_SEED, Inventory, Options, bad_number, obstacles
+from learning.ner.plan import Entries, check, unmet
 from learning.snapshots import freeze
 from learning.vectors import find_vectors
 
 MOST_SEEDS = 20
+SMALL = 300  # labelled documents, which a page can check as a run would
 
 
 def start_run(
@@ -50,9 +53,7 @@ def start_run(
     An `unattended` run had its encoder checked when it was set up, and must be worth making.
     Further `seeds` count up from the first, and each is a run of its own on the same snapshot.
     """
-    if faults := list(bad_number("seeds", seeds, 1, MOST_SEEDS)):
-        raise Refusal(*faults)
-    corpus, dictionary = _checked(project, options, operator or unattended, here=claimed)
+    corpus, dictionary = _checked(project, options, operator or unattended, claimed, seeds)
     run = Run(
         project=project,
         snapshot=freeze(project=project, corpus=corpus),
@@ -95,11 +96,36 @@ def _inputs(run: Run) -> str:
 
 
 def rehearse_run(
-    *, project: Project, options: Options, operator: bool = False, here: bool = False
+    *,
+    project: Project,
+    options: Options,
+    operator: bool = False,
+    here: bool = False,
+    seeds: int = 1,
 ) -> dict[str, Any]:
     """Refuse what `start_run` would, or say what the run would do. It changes nothing."""
-    _checked(project, options, operator, here=here)
-    return describe_forecast(options, inventory_of(project), operator=here)
+    _checked(project, options, operator, here, seeds)
+    return describe_forecast(options, inventory_of(project), here=here, seeds=seeds)
+
+
+def foreseen(project: Project, options: Options, inventory: Inventory) -> list[Message]:
+    """Why a run would be refused, as far as a page can wait to be told.
+
+    Counts cannot show that too few texts have spans, so a small project's are read.
+    """
+    if found := obstacles(options, inventory):
+        return found
+    labels = LabelSet.of(project)
+    entries = _entries(project, labels) if options.needs_dictionary else []
+    if inventory.trusted + inventory.untrusted + inventory.dev + inventory.test > SMALL:
+        return list(unmet(options, entries, labels.names))
+    chunks = plain_chunks(project.documents.filter(is_labelled(), dropped=False))
+    records = [record for chunk in chunks for record in to_records(chunk, labels)]
+    try:
+        _check_data(records, options, project.unit, labels, entries)
+    except Refusal as refusal:
+        return list(refusal.messages)
+    return []
 
 
 def check_encoder(options: Options) -> None:
@@ -116,27 +142,33 @@ def check_encoder(options: Options) -> None:
 
 
 def _checked(
-    project: Project, options: Options, operator: bool, *, here: bool
+    project: Project, options: Options, operator: bool, here: bool, seeds: int
 ) -> tuple[Corpus, Entries]:
+    if faults := list(bad_number("seeds", seeds, 1, MOST_SEEDS)):
+        raise Refusal(*faults)
     if not operator:
         check_encoder(options)
     if options.vectors:
         find_vectors(project, options.vectors)
     corpus = Corpus(project)
-    wanted = options.lexicon in ("dictionary", "both") or (
-        options.lexicon is None and options.method == "auto"
-    )
-    dictionary = Dictionary.of(project) if wanted else None
-    entries = entries_of(dictionary, corpus.labels) if dictionary else []
-    check(
-        corpus.records,
-        replace(options, vectors=None),
-        unit=corpus.unit,
-        labels=corpus.labels.names,
-        dictionary=entries,
-    )
+    wanted = options.needs_dictionary or (options.lexicon is None and options.method == "auto")
+    entries = _entries(project, corpus.labels) if wanted else []
+    _check_data(corpus.records, options, corpus.unit, corpus.labels, entries)
     check_device(options.device, here=here)
     return corpus, entries
+
+
+def _entries(project: Project, labels: LabelSet) -> Entries:
+    dictionary = Dictionary.of(project)
+    return entries_of(dictionary, labels) if dictionary else []
+
+
+def _check_data(
+    records: list[Record], options: Options, unit: str, labels: LabelSet, entries: Entries
+) -> None:
+    """`options.vectors` is a name here, and no path to look at."""
+    options = replace(options, vectors=None)
+    check(records, options, unit=unit, labels=labels.names, dictionary=entries)
 
 
 def all_runs() -> QuerySet[Run]:

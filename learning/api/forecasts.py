@@ -32,5 +32,7 @@ class ForecastView(ProjectView):
         rate="jobs",
     )
     def post(self, request: Request, slug: str) -> Response:
-        del self.body["activate"], self.body["seeds"]  # the plan is that of each seed
-        return Response(rehearse_run(project=self.project, options=Options(**self.body)))
+        del self.body["activate"]
+        seeds = self.body.pop("seeds")
+        options = Options(**self.body)
+        return Response(rehearse_run(project=self.project, options=options, seeds=seeds))

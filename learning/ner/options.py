@@ -113,6 +113,10 @@ class Options:
         """The name or folder of the pretrained encoder, if there is one."""
         return None if self.encoder in ENCODERS else self.encoder
 
+    @property
+    def needs_dictionary(self) -> bool:
+        return self.lexicon in ("dictionary", "both")
+
     def mode(self, *, cuda: bool) -> str | None:
         if self.transformer is None:
             return None

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
+from os.path import isdir, isfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -98,7 +99,7 @@ def make_plan(
         raise Refusal(*found)
     if options.vectors is not None:
         check_vectors(Path(options.vectors))
-    _refuse_any(_unmet(options, dictionary, labels))
+    _refuse_any(unmet(options, dictionary, labels))
 
     chosen = layers(options, inventory)
     plan.note(left_out(sum(r.text in reserved and feeds(r, chosen) for r in outside)))
@@ -189,10 +190,19 @@ def _spanless(plan: Plan, options: Options) -> Iterator[Message]:
         )
 
 
-def _unmet(options: Options, dictionary: Entries, labels: Sequence[str]) -> Iterator[Message]:
-    if options.transformer is not None and find_spec("transformers") is None:
-        yield no_transformers()
-    if options.lexicon in ("dictionary", "both") and not dictionary:
+def unmet(options: Options, dictionary: Entries, labels: Sequence[str]) -> Iterator[Message]:
+    """What a run needs besides its texts, and lacks."""
+    if (name := options.transformer) is not None:
+        if find_spec("transformers") is None:
+            yield no_transformers()
+        elif isdir(name) and not isfile(f"{name}/config.json"):  # noqa: PTH112, PTH113, as they never raise
+            yield Message(
+                "unusable_encoder",
+                "The folder “%(name)s” has no config.json, so it holds no encoder. Give the folder "
+                "that has its configuration, tokenizer and weights.",
+                name=name,
+            )
+    if options.needs_dictionary and not dictionary:
         yield Message(
             "no_lexicon_entries",
             "There is no dictionary to match against. Give one, or choose another lexicon.",

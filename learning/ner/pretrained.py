@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ def pretrained_transformer(name: str, *, tuned: bool) -> Transformer:
                     "The encoder “%(name)s” cannot be used (%(reason)s). Check its name and the "
                     "network, or give a folder with its configuration, tokenizer and weights.",
                     name=name,
-                    reason=str(error).strip().partition("\n")[0][:200],
+                    reason=shorten(str(error), 200, placeholder="…"),
                 )
             ) from error
     return found

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from annotate.labels import LabelSet
-from annotate.models import Role
+from annotate.models import Project, Role
 from annotate.pages.base import ProjectRequest, page_of, project_page, showing_refusal
 from annotate.wording import worded
 from crowdspan.jobs.models import Job
@@ -19,7 +19,7 @@ from crowdspan.jobs.queue import cancel
 from learning.forecasts import describe_forecast, inventory_of
 from learning.ner.options import METHODS, Inventory, Options, obstacles
 from learning.pages.forms import RunForm
-from learning.runs import all_runs, describe, start_run
+from learning.runs import all_runs, describe, foreseen, start_run
 from learning.series import describe_series
 from learning.versions import activate_model, find_model
 
@@ -51,14 +51,14 @@ def training(request: ProjectRequest) -> HttpResponse:
                 (name, method, worded(obstacles(Options(name), inventory)))
                 for name, method in METHODS.items()
             ],
-            **_plan(options, inventory),
+            **_plan(project, options, inventory, seeds=1),
         }
     return render(request, "learning/training.html", context)
 
 
-def _plan(options: Options, inventory: Inventory) -> dict[str, Any]:
-    hindrances = worded(obstacles(options, inventory))
-    steps = [] if hindrances else describe_forecast(options, inventory)["plan"]
+def _plan(project: Project, options: Options, inventory: Inventory, seeds: int) -> dict[str, Any]:
+    hindrances = worded(foreseen(project, options, inventory))
+    steps = [] if hindrances else describe_forecast(options, inventory, seeds=seeds)["plan"]
     return {"planned": METHODS[options.method], "hindrances": hindrances, "steps": steps}
 
 
@@ -67,9 +67,9 @@ def _plan_again(request: ProjectRequest) -> HttpResponse:
     form = RunForm(request.project, request.GET)
     if not form.is_valid():
         return HttpResponse(status=204)
-    return render(
-        request, "learning/plan.html", _plan(form.options(), inventory_of(request.project))
-    )
+    project, seeds = request.project, form.cleaned_data["seeds"] or 1
+    plan = _plan(project, form.options(), inventory_of(project), seeds)
+    return render(request, "learning/plan.html", plan)
 
 
 @project_page(Role.REVIEWER)

@@ -211,10 +211,42 @@ def test_every_surface_says_what_a_run_will_do_and_starts_nothing(
     assert json.loads(capsys.readouterr().out)["plan"][:-1] == told["plan"][:-1]
     assert not Job.objects.exists()
 
+    several = post(f"{BASE}/forecast/", seeds=20).json()
+    assert several["seconds"] == pytest.approx(20 * told["seconds"])
+    assert several["plan"][-1]["detail"] in plan_on(pages, seeds=20)
+    assert dispatch(["train", "news", "--dry-run", "--seeds", "21"]) == 1
+
+
+def plan_on(pages, **options):
+    form = {"plan": "", "method": "auto", "preset": "default", "seed": 1, "device": "cpu"}
+    return pages.get("/projects/news/training/", form | options).text
+
+
+@pytest.mark.parametrize(
+    ("records", "options", "small", "code"),
+    [
+        ([{"text": "张三", "spans": [span(0, 2, "PER")]}, {"text": "来"}], {}, 300, "too_little"),
+        ([{"text": "来", "spans": []}], {}, 300, "no_spans"),
+        (learnable(), {"lexicon": "dictionary"}, 300, "no_lexicon_entries"),
+        (learnable(), {"lexicon": "both"}, 0, "no_lexicon_entries"),
+    ],
+)
+def test_the_page_promises_no_run_that_would_be_refused(
+    load, post, pages, monkeypatch, records, options, small, code
+):
+    monkeypatch.setattr("learning.runs.SMALL", small)
+    load(*records)
+    (error,) = post(f"{BASE}/runs/", **options).json()["errors"]
+    assert error["code"] == code
+    assert escape(error["detail"]) in (page := plan_on(pages, **options))
+    assert "It will take" not in page
+
 
 def test_pages_and_the_api_offer_only_the_operators_encoders(load, post, pages, settings, tmp_path):
     load(*learnable())
     form = {"method": "auto", "preset": "default", "seed": 1, "device": "cpu", "encoder": tmp_path}
+    assert dispatch(["train", "news", "--dry-run", "--encoder", str(tmp_path)]) == 1  # it is empty
+    (tmp_path / "config.json").write_text("{}")
     assert "CROWDSPAN_ENCODERS" in pages.post("/projects/news/training/", form).text
     assert dispatch(["train", "news", "--dry-run", "--encoder", str(tmp_path)]) == 0
     assert not Job.objects.exists()

@@ -145,7 +145,7 @@ def curve(arguments: Namespace) -> None:
     project, options = find_project(arguments.project), flags(CurveOptions, arguments)
     project.check_open()
     started = start_curve(project=project, options=options, claimed=True)
-    minutes, job = curve_minutes(options, inventory_of(project), operator=True), started.job
+    minutes, job = curve_minutes(options, inventory_of(project), here=True), started.job
     say(_("It will take about %(count)s min.") % {"count": minutes})
     with showing(_("Drawing the learning curve")) as update:
         run_here(job, lambda: update(job.progress.get("done")))

@@ -51,7 +51,7 @@ def train(arguments: Namespace) -> None:
         options = replace(options, encoder=name_of(Path(options.transformer).resolve()))
     here = is_here(arguments)
     if arguments.dry_run:
-        _rehearse(project, options, here=here, as_json=arguments.json)
+        _rehearse(project, options, here=here, seeds=arguments.seeds, as_json=arguments.json)
         return
     options = replace(options, vectors=stored_vectors(project, options.vectors))
     with showing(_("Checking the data")):
@@ -63,7 +63,8 @@ def train(arguments: Namespace) -> None:
             claimed=here,
             seeds=arguments.seeds,
         )
-    for step in describe_forecast(options, inventory_of(project), operator=here)["plan"]:
+    foretold = describe_forecast(options, inventory_of(project), here=here, seeds=arguments.seeds)
+    for step in foretold["plan"]:
         say(step["detail"])
     _follow(list(all_runs().filter(snapshot=run.snapshot).order_by("pk")), here=here)
 
@@ -103,11 +104,15 @@ def _show_seeds(series: dict[str, Any]) -> None:
     show_table([_("Seed"), _("Model"), _("Dev F1"), _("Test F1"), ""], rows)
 
 
-def _rehearse(project: Project, options: Options, *, here: bool, as_json: bool) -> None:
+def _rehearse(project: Project, options: Options, *, here: bool, seeds: int, as_json: bool) -> None:
     if options.vectors:  # not kept, as a real run would
         check_vectors(Path(options.vectors))
     told = rehearse_run(
-        project=project, options=replace(options, vectors=None), operator=True, here=here
+        project=project,
+        options=replace(options, vectors=None),
+        operator=True,
+        here=here,
+        seeds=seeds,
     )
     told["options"]["vectors"] = options.vectors and Path(options.vectors).name
     if as_json:
