@@ -1,7 +1,8 @@
 """The model process: `python -m learning.serving.process SOCKET`.
 
 It works in turns. Each takes some texts of every waiting request, so a long request holds up no
-short one, and those that arrive meanwhile join the next batch.
+short one, and those that arrive meanwhile join the next batch. Another thread loads the models,
+which takes a transformer many seconds, so that those that are warm go on answering.
 """
 
 import logging
@@ -23,6 +24,8 @@ from learning.serving.protocol import receive, send
 
 # Characters of one request in a turn: a second or so on one core.
 TURN, TRANSFORMER_TURN = 200_000, 500
+# Seconds. Each of a prediction's many torch calls waits this long for a thread that is loading.
+SWITCH = 0.0002
 
 
 @dataclass
@@ -30,6 +33,7 @@ class Request:
     connection: Connection
     folder: str
     texts: list[str]  # those still to do
+    loaded: bool = False  # it has waited for its model once, and so will not again
 
     def take(self, characters: int) -> list[str]:
         """At least one text."""
@@ -48,18 +52,40 @@ def listen(listener: Listener, waiting: SimpleQueue[Request]) -> None:
             waiting.put(Request(connection, **receive(connection)))
 
 
+def load(cold: SimpleQueue[Request], waiting: SimpleQueue[Request]) -> None:
+    from learning.serving import warm
+
+    while True:
+        request, usual = cold.get(), sys.getswitchinterval()
+        sys.setswitchinterval(SWITCH)
+        try:
+            warm.load(request.folder)
+        except Exception as error:
+            with request.connection, suppress(OSError):
+                send(request.connection, failure(request.folder, error))
+        else:
+            request.loaded = True
+            waiting.put(request)
+        sys.setswitchinterval(usual)
+
+
+def failure(folder: str, error: Exception) -> dict[str, Any]:
+    if isinstance(error, Refusal):
+        logging.error("%s", error)  # it names a path, which is for the operator alone
+    else:
+        logging.error("The model in %s failed", folder, exc_info=error)
+    cause = Message("model_failed", "The model failed. The server's log has the cause.")
+    return {"errors": [cause.to_json()]}
+
+
 def replies(folder: str, parts: list[list[str]]) -> list[dict[str, Any]]:
     from learning.serving.warm import predict_with
 
     try:
         found = iter(predict_with(folder, [text for part in parts for text in part]))
         return [{"predictions": list(islice(found, len(part)))} for part in parts]
-    except Refusal as refusal:
-        logging.error("%s", refusal)  # it names a path, which is for the operator alone
-    except Exception:
-        logging.exception("The model in %s failed", folder)
-    cause = Message("model_failed", "The model failed. The server's log has the cause.")
-    return [{"errors": [cause.to_json()]}] * len(parts)
+    except Exception as error:
+        return [failure(folder, error)] * len(parts)
 
 
 def take_turn(batch: list[Request]) -> list[Request]:
@@ -83,6 +109,22 @@ def take_turn(batch: list[Request]) -> list[Request]:
     return unfinished
 
 
+def serve(waiting: SimpleQueue[Request]) -> None:
+    from learning.serving.warm import is_warm  # slow, so early callers wait in the queue
+
+    cold: SimpleQueue[Request] = SimpleQueue()
+    threading.Thread(target=load, args=(cold, waiting), daemon=True).start()
+    batch: list[Request] = []
+    while True:
+        ready = []
+        for request in [waiting.get() for _ in range(max(waiting.qsize(), not batch))]:
+            if request.loaded or is_warm(request.folder):
+                ready.append(request)
+            else:
+                cold.put(request)
+        batch = take_turn(ready + batch)
+
+
 def main(address: str) -> None:
     end_with_parent()
     leave_a_core()
@@ -90,12 +132,7 @@ def main(address: str) -> None:
     waiting: SimpleQueue[Request] = SimpleQueue()
     listener = Listener(address, "AF_UNIX", backlog=128)
     threading.Thread(target=listen, args=(listener, waiting), daemon=True).start()
-    import learning.serving.warm  # noqa: F401 (slow, so early callers wait in the queue)
-
-    batch: list[Request] = []
-    while True:
-        batch = batch or [waiting.get()]
-        batch = take_turn([waiting.get() for _ in range(waiting.qsize())] + batch)
+    serve(waiting)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from weakref import WeakValueDictionary
 
 import torch
 
@@ -12,15 +13,22 @@ DIGITS = 4  # of a confidence
 FEW = 8000  # characters; for so few, a second thread costs more than it saves
 THREADS = torch.get_num_threads()
 
+_cached: WeakValueDictionary[str, Model] = WeakValueDictionary()  # the cache itself cannot be asked
+
 
 @lru_cache(maxsize=4)
-def _model(folder: str) -> Model:
+def load(folder: str) -> Model:
     """A published folder never changes."""
-    return Model.load(folder)
+    model = _cached[folder] = Model.load(folder)
+    return model
+
+
+def is_warm(folder: str) -> bool:
+    return folder in _cached
 
 
 def predict_with(folder: str, texts: Sequence[str]) -> list[Scored]:
-    model = _model(folder)
+    model = load(folder)
     threads = 1 if model.network.transformer is None and sum(map(len, texts)) < FEW else THREADS
     if threads != torch.get_num_threads():
         torch.set_num_threads(threads)

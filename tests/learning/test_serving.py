@@ -4,10 +4,11 @@ import threading
 import time
 from multiprocessing import Pipe
 from multiprocessing.connection import Listener
+from queue import SimpleQueue
 
 import pytest
 
-from learning.serving import client, process
+from learning.serving import client, process, warm
 from learning.serving.protocol import receive
 
 
@@ -51,3 +52,35 @@ def test_a_caller_waits_for_as_long_as_parts_keep_coming(slow, tmp_path_factory)
         threading.Thread(target=serve, args=[listener], daemon=True).start()
         found = client.ask(address, folder, texts, patience=1)
     assert [spans[0][1] for spans in found] == [len(text) for text in texts]
+
+
+def test_a_model_that_is_loading_holds_up_no_warm_one(slow, monkeypatch):
+    may_end, waiting = threading.Event(), SimpleQueue()
+
+    class Model:
+        @classmethod
+        def load(cls, folder):
+            if folder == "broken":
+                raise OSError
+            assert folder == "small" or may_end.wait(30)
+            return cls()
+
+    def ask(folder):
+        mine, its = Pipe()
+        waiting.put(process.Request(its, folder, ["a"]))
+        return mine
+
+    def answer(connection):
+        assert connection.poll(20)
+        return list(receive(connection))
+
+    monkeypatch.setattr(warm, "Model", Model)
+    threading.Thread(target=process.serve, args=[waiting], daemon=True).start()
+    assert [answer(ask(folder)) for folder in ("broken", "small")] == [["errors"], ["predictions"]]
+    large = ask("large")
+    assert answer(ask("small")) == ["predictions"]
+    assert not large.poll()
+    may_end.set()
+    assert answer(large) == ["predictions"]
+    warm.load.cache_clear()
+    assert not warm.is_warm("small")
