@@ -93,6 +93,13 @@ def test_a_figure_that_rests_on_too_little_has_no_interval():
     assert by_label([case("京", "京")] * 9, LABELS)["f1"] is None
 
 
+@pytest.mark.parametrize(("found", "right"), [("京", 0), ("[京|C]", 8)])
+def test_none_or_all_of_a_few_is_no_certainty(found, right):
+    scores = by_label([*simulated(50, 0.5, 1), *[case("[京|C]", found)] * 8], LABELS)
+    shares = stats.binomtest(right, 8).proportion_ci(method="wilson")
+    assert scores["labels"]["C"]["interval"] == pytest.approx([2 * j / (1 + j) for j in shares])
+
+
 @pytest.mark.parametrize(("documents", "within"), [(11, 1e-9), (120, 0.025)])
 def test_the_paired_test_is_scipys_permutation_test(documents, within):
     ours, theirs = simulated(documents, 0.7, 1), simulated(documents, 0.55, 2)

@@ -1,15 +1,13 @@
 """Whether spans with a confidence of 0.8 are right eight times in ten."""
 
 from collections.abc import Sequence
-from math import sqrt
 from typing import Any
 
 import numpy as np
 
-from annotate.quality.judging.scores import Case
+from annotate.quality.judging.scores import Case, wilson
 
 BINS = 10  # of equal width
-Z = 1.959964
 
 
 def reliability(cases: Sequence[Case]) -> dict[str, Any]:
@@ -29,14 +27,7 @@ def reliability(cases: Sequence[Case]) -> dict[str, Any]:
                 "spans": spans,
                 "confidence": float(mean),
                 "precision": share,
-                "interval": _wilson(share, spans),
+                "interval": wilson(share, spans),
             }
         )
     return {"error": gap / len(right) if bins else None, "spans": len(right), "bins": bins}
-
-
-def _wilson(share: float, count: int) -> list[float]:
-    """A bin is often small or all right, where resampling gives no width."""
-    pull = Z * Z / count
-    middle, reach = share + pull / 2, sqrt(pull * share * (1 - share) + pull * pull / 4)
-    return [max(0.0, (middle - reach) / (1 + pull)), min(1.0, (middle + reach) / (1 + pull))]

@@ -1,6 +1,7 @@
 """Strict span scores with bootstrap intervals: overall, by label, and by whether it was seen."""
 
 from collections.abc import Callable, Container, Sequence
+from math import sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from annotate.spans.span import Span
 
 RESAMPLES = 1000
 SEED = 0
+Z = 1.959964
 FEWEST = 5  # documents; resampling fewer says nothing about the next one
 BLOCK = 1 << 21  # random numbers held at once
 CORRECT, PREDICTED, EXPECTED = range(3)
@@ -68,18 +70,39 @@ def interval(values: np.ndarray) -> Interval:
     return np.percentile(defined, [2.5, 97.5]).tolist()
 
 
+def wilson(share: float, count: int) -> list[float]:
+    """For a share that may be all or none of a few, where resampling gives no width."""
+    pull = Z * Z / count
+    middle, reach = share + pull / 2, sqrt(pull * share * (1 - share) + pull * pull / 4)
+    return [max(0.0, (middle - reach) / (1 + pull)), min(1.0, (middle + reach) / (1 + pull))]
+
+
+def _f1_interval(counts: np.ndarray, drawn: np.ndarray) -> Interval:
+    """Of (documents, 3). If all is right, or nothing, every resample says so, however few they are.
+
+    F1 is 2J / (1 + J), where J is the correct share of the spans that either side has. J then gets
+    Wilson's interval, with a trial for each document that has such a span.
+    """
+    ends, score = interval(drawn), float(f1(counts.sum(axis=0)))
+    if ends is None or score not in (0, 1):
+        return ends
+    low, high = (2 * share / (1 + share) for share in wilson(score, int(counts.any(axis=1).sum())))
+    return [min(low, score), max(high, score)]
+
+
 def scored(counts: np.ndarray) -> list[dict[str, Any]]:
     """Of a tally: all its groups together, and then each."""
     counts = np.concatenate([counts.sum(axis=1, keepdims=True), counts], axis=1)
     totals = [Score(*map(int, total)) for total in counts.sum(axis=0)]
+    drawn = f1(resampled(counts))
     return [
         {
             **total.to_json(),
-            "interval": interval(values),
+            "interval": _f1_interval(counts[:, group], drawn[:, group]),
             "support": total.expected,
             "predicted": total.predicted,
         }
-        for total, values in zip(totals, f1(resampled(counts)).T, strict=True)
+        for group, total in enumerate(totals)
     ]
 
 
