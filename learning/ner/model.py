@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from annotate.messages import Message, Refusal
 from annotate.spans.span import Span
 from learning.ner.archive import unpacked
 from learning.ner.confidence import Scale
@@ -43,6 +44,9 @@ class Model:
     @classmethod
     def load(cls, path: Path | str, device: str = "cpu") -> Self:
         """From a model's folder, or a ZIP archive of one."""
+        if not Path(path).exists():
+            missing = Message("no_model_file", "There is no such file or folder.")
+            raise Refusal(missing.at(str(path)))
         target = choose_device(device)
         with unpacked(Path(path)) as folder:
             network, vocabulary, about, scale = read(folder, name=str(path))
@@ -61,6 +65,8 @@ class Model:
 
     def predict(self, texts: Sequence[str]) -> list[Prediction]:
         """A text's prediction does not depend on the others that it is asked with."""
+        if isinstance(texts, str):  # each character would be taken for a text
+            raise TypeError("predict takes a list of texts: for one, write predict([text])")
         if self.network.transformer is None:
             return self._predict(texts)
         parts = np.cumsum([len(text) for text in texts]) // AT_ONCE

@@ -34,6 +34,11 @@ def test_empty_and_blank_texts_have_no_spans(trained):
     assert model.predict(["", " \n\u3000"]) == [Prediction((), ())] * 2
 
 
+def test_one_text_is_not_taken_for_a_list_of_its_characters(trained):
+    with pytest.raises(TypeError, match="list of texts"):
+        Model.load(trained).predict("去北京")
+
+
 def test_a_text_gets_the_same_prediction_alone_and_in_any_batch(trained):
     model, rng = Model.load(trained), random.Random(0)
     texts = ["", "沪", "never seen 🙂", *(sentence(rng, n)[0] for n in (1, 2, 9, 60, 150))]
@@ -143,7 +148,7 @@ def flip_a_weight(folder):
         (flip_a_weight, "damaged_model"),
         (lambda folder: (folder / "model.json").write_text("{"), "damaged_model"),
         (lambda folder: (folder / "vocabulary.json").unlink(), "damaged_model"),
-        (shutil.rmtree, "damaged_model"),
+        (shutil.rmtree, "no_model_file"),
     ],
 )
 def test_a_folder_that_cannot_be_read_is_refused_by_name(trained, tmp_path, harm, code):
