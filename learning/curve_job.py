@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from django.db import transaction
 
 from annotate.messages import Refusal
 from annotate.quality.judging import growth
@@ -37,10 +38,15 @@ def draw_curve(attempt: Attempt, scratch: Path) -> None:
 
 
 class Drawing:
-    """Every run is scored on the same dev documents. Test plays no part."""
+    """Every run is scored on the same dev documents. Test plays no part.
+
+    Each run's counts are stored as it ends, so a later attempt trains only the others.
+    """
 
     def __init__(self, curve: Curve, attempt: Attempt) -> None:
-        self.began, self.attempt = time.monotonic(), attempt
+        self.curve, self.attempt = curve, attempt
+        self.began = time.monotonic() - curve.result.get("seconds", 0)
+        self.finished: list[list[int]] = curve.result.get("finished", [])  # flat, in order
         self.options, self.unit = CurveOptions(**curve.options), curve.snapshot.unit
         self.labels = [name for name, _id in curve.snapshot.labels]
         records = thaw(curve.snapshot)
@@ -77,9 +83,19 @@ class Drawing:
         for number, (point, seed) in enumerate(runs):
             place = {"run": number + 1, "runs": len(runs)}
             span = sum(costs[:number]) / sum(costs), costs[number] / sum(costs)
-            records = growth.share_of(self.records, *point, seed)
-            found[point].append(self._train(records, seed, place, span))
-        return {point: np.concatenate(counts, axis=1) for point, counts in found.items()}
+            if number == len(self.finished):
+                records = growth.share_of(self.records, *point, seed)
+                counts = self._train(records, seed, place, span)
+                self._keep(counts, {**place, "done": round(sum(span), 3)})
+            found[point].append(np.reshape(self.finished[number], (-1, 1, 3)))
+        return {point: np.concatenate(own, axis=1, dtype=float) for point, own in found.items()}
+
+    def _keep(self, counts: np.ndarray, progress: dict[str, Any]) -> None:
+        self.finished.append(counts.astype(int).ravel().tolist())
+        self.curve.result = {"finished": self.finished, "seconds": time.monotonic() - self.began}
+        with transaction.atomic():
+            self.attempt.report(progress)  # which stops an attempt that has been superseded
+            self.curve.save(update_fields=["result"])
 
     def _train(
         self, records: list[Record], seed: int, place: dict[str, int], span: tuple[float, float]

@@ -37,17 +37,22 @@ class CurveOptions:
         return Options("auto", epochs=self.epochs, seed=self.seed, device=self.device)
 
 
-def start_curve(
-    *, project: Project, options: CurveOptions, user: User | None = None, claimed: bool = False
-) -> Curve:
-    """Refuse one that cannot work, or freeze its data and queue it, as `start_run` does."""
-    sweep()  # without a server, nothing else would notice that a command was killed
+def check_curve(project: Project, options: CurveOptions, *, here: bool) -> Corpus:
+    """Refuse one that cannot work, or give what it would train on."""
     corpus = Corpus(project)
     if causes := list(_obstacles(corpus, options)):
         raise Refusal(*causes)
     check(corpus.records, options.of_run(), unit=corpus.unit, labels=corpus.labels.names)
-    check_device(options.device, here=claimed)
-    snapshot = freeze(project=project, corpus=corpus)
+    check_device(options.device, here=here)
+    return corpus
+
+
+def start_curve(
+    *, project: Project, options: CurveOptions, user: User | None = None, claimed: bool = False
+) -> Curve:
+    """Freeze its data and queue it, as `start_run` does."""
+    sweep()  # without a server, nothing else would notice that a command was killed
+    snapshot = freeze(project=project, corpus=check_curve(project, options, here=claimed))
     with transaction.atomic():
         Project.objects.select_for_update(no_key=True).get(pk=project.pk)
         if project.curves.filter(job__status__in=Job.UNFINISHED).exists():
@@ -60,7 +65,23 @@ def start_curve(
             )
         snapshot.save()
         job = enqueue("curve", claimed=claimed)
-        return project.curves.create(job=job, snapshot=snapshot, options=asdict(options), user=user)
+        curve = Curve(project=project, job=job, snapshot=snapshot, options=asdict(options))
+        curve.user, curve.result = user, _taken_over(curve)
+        curve.save()
+    return curve
+
+
+def _taken_over(curve: Curve) -> dict[str, Any]:
+    """What the last curve had finished, if that was the same one and was stopped."""
+    last = curves_of(curve.project).first()
+    if last is None or last.job.status == Job.Status.SUCCEEDED:
+        return {}
+    Curve.objects.filter(pk=last.pk).update(result={})
+    ours, theirs = (
+        (one.options, one.snapshot.sha256, one.snapshot.unit, one.snapshot.labels)
+        for one in (curve, last)
+    )
+    return last.result if ours == theirs else {}
 
 
 def _obstacles(corpus: Corpus, options: CurveOptions) -> Iterator[Message]:
@@ -113,8 +134,12 @@ def describe_curve(curve: Curve) -> dict[str, Any]:
         "progress": job.progress,
         "errors": [worded_json(error) for error in job.errors],
     }
-    if curve.result:
-        described |= {**curve.result, "notices": list(map(worded_json, curve.result["notices"]))}
+    if job.status == Job.Status.SUCCEEDED:
+        notices = list(curve.result["notices"])
+        if curve.snapshot.data_version < curve.project.data_version:
+            changed = Message("curve_outdated", "The data has changed since this curve was drawn.")
+            notices.append(changed.to_json())
+        described |= {**curve.result, "notices": list(map(worded_json, notices))}
         for series in growth.SHARES:
             own = curve.result[series]
             described[series] = {**own, "advice": worded_json(own["advice"])}

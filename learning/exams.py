@@ -17,6 +17,14 @@ from learning.predictions import kept_predictions
 
 WHILE_WAITING = 5000  # characters that a transformer may read for a page: some 15 seconds
 STEP = 200  # documents between two reports of progress
+EMPTY = {
+    "dev": Message(
+        "empty_split", "The dev split has no labelled documents. Review some, and move them there."
+    ),
+    "test": Message(
+        "empty_split", "The test split has no labelled documents. Review some, and move them there."
+    ),
+}
 
 
 @dataclass
@@ -76,13 +84,7 @@ def fair_exam(project: Project, split: str, exposures: Sequence[Exposure]) -> Ex
             )
         )
     if not exam.documents:
-        raise Refusal(
-            Message(
-                "empty_split",
-                "The %(split)s split has no labelled documents. Review some, and move them there.",
-                split=split,
-            )
-        )
+        raise Refusal(EMPTY[split].having(split=split))
     met = {text for exposure in exposures for text in exposure.trained}
     if split == "test":
         met.update(text for exposure in exposures for text in exposure.chosen_on)

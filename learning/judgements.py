@@ -53,6 +53,19 @@ class Judgement:
             "notices": [worded_json(notice.to_json()) for notice in notices],
         }
 
+    def check_label(self, label: str) -> None:
+        """A mistyped one would seem to have no errors."""
+        names = [*LabelSet.of(self.model.project).names, *names_now(self.model).values()]
+        if label not in names:
+            raise Refusal(
+                Message(
+                    "unknown_label",
+                    "“%(label)s” is not one of this project's labels: %(labels)s.",
+                    label=label,
+                    labels=", ".join(dict.fromkeys(names)),
+                )
+            )
+
     def kinds(self, label: str | None = None) -> dict[str, int]:
         counts = Counter(error.kind for error, _ in self.errors(label=label))
         return {kind: counts[kind] for kind in KINDS}

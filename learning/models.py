@@ -83,7 +83,7 @@ class Curve(models.Model):
     job = models.OneToOneField(Job, models.PROTECT, related_name="+")
     snapshot = models.ForeignKey(Snapshot, models.RESTRICT, related_name="+")
     options = models.JSONField()
-    result = models.JSONField(default=dict)
+    result = models.JSONField(default=dict)  # until it succeeds: the runs that have `finished`
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
 
     def __str__(self) -> str:

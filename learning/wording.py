@@ -1,6 +1,8 @@
-"""Titles for the values of training options."""
+"""Titles for the values of training options, and for how a try at retraining went."""
 
 from django.utils.translation import gettext_lazy as _
+
+from crowdspan.jobs.models import Job
 
 TITLES = {
     "answers": _("every answer"),
@@ -28,3 +30,4 @@ TITLES = {
     "cpu": "CPU",
     "cuda": "CUDA",
 }
+TRY_STATUSES = {**dict(Job.Status.choices), "refused": _("Refused"), "skipped": _("Nothing new")}

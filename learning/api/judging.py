@@ -90,7 +90,9 @@ class ErrorsView(OneModelView):
     )
     def get(self, request: Request, slug: str, version: int) -> Response:
         judged = Judgement(self.model(), self.query["split"])
-        rows, following = self.part(judged.errors(self.query.get("kind"), self.query.get("label")))
+        if (label := self.query.get("label")) is not None:
+            judged.check_label(label)
+        rows, following = self.part(judged.errors(self.query.get("kind"), label))
         return Response({"results": [judged.describe_error(*r) for r in rows], "next": following})
 
 

@@ -29,9 +29,9 @@ from learning.loop.triggers import options_of
 from learning.ner.options import Options
 from learning.templatetags.runs import method_title
 from learning.versions import active_model
+from learning.wording import TRY_STATUSES
 
 RECENT = 20  # runs whose options are offered
-STATUSES = {**dict(Job.Status.choices), "refused": _("Refused"), "skipped": _("Nothing new")}
 
 
 class RetrainingForm(forms.ModelForm):
@@ -50,7 +50,8 @@ class RetrainingForm(forms.ModelForm):
             titles["same"] = gettext("As now: %s") % method_title(stored.options)
         if Options() not in self.offered.values():
             self.offered["auto"], titles["auto"] = Options(), gettext("Automatic")
-        for pk, options in project.runs.order_by("-pk").values_list("pk", "options")[:RECENT]:
+        runs = project.runs.exclude(job__status=Job.Status.FAILED).order_by("-pk")
+        for pk, options in runs.values_list("pk", "options")[:RECENT]:
             if options_of(options) not in self.offered.values():
                 self.offered[str(pk)] = options_of(options)
                 told = {"id": pk, "method": method_title(options)}
@@ -119,7 +120,7 @@ def _state(project: Project) -> dict[str, Any]:
     moments["tried"] = last.get("created")
     return {
         "retraining": retraining,
-        "last": last and {**last, "title": STATUSES[last["status"]]},
+        "last": last and {**last, "title": TRY_STATUSES[last["status"]]},
         "order": {**order, "title": Assignment.Order(order["order"]).label},
         "active": active_model(project),
         "has_dev": project.documents.filter(split="dev", curated__isnull=False).exists(),

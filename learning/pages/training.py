@@ -83,7 +83,7 @@ def run_page(request: ProjectRequest, pk: int) -> HttpResponse:
         "seeds": series and [(row, Job.Status(row["status"]).label) for row in series["runs"]],
         "described": described,
         "scores": [
-            (title, {**score, "labels": sorted(score["labels"].items())})
+            (title, _scores(score))
             for title, score in (
                 (_("dev"), described.get("dev")),
                 (_("test"), described.get("test")),
@@ -99,6 +99,11 @@ def run_page(request: ProjectRequest, pk: int) -> HttpResponse:
         },
     }
     return render(request, "learning/run.html", context)
+
+
+def _scores(score: dict[str, Any]) -> dict[str, Any]:
+    support = sum(row["support"] for row in score["labels"].values())
+    return {**score, "support": support, "labels": sorted(score["labels"].items())}
 
 
 @require_POST

@@ -28,6 +28,9 @@ const NUMBERED = {
   draft: gettext("Teacher %s"),
   teacher: gettext("Teacher %s, on the trusted texts"),
 };
+const DASHES = { solid: [], dotted: [2, 3], dashed: [5, 3] };
+
+const strokeOf = (stage) => (STAGES[stage] ? "solid" : stage.startsWith("draft") ? "dotted" : "dashed");
 
 export const hasEpochs = (stage) => STAGES[stage]?.length !== 1;
 
@@ -66,6 +69,7 @@ export class Curves {
     return {
       ...this.#size(),
       cursor: { drag: { x: false } },
+      legend: { markers: { dash: (plot, line) => strokeOf(stages[line - 1]) } },
       scales: { x: { time: false }, y: { range: (plot, least, most) => [0, top(most)] } },
       axes: [
         { ...axis, incrs: [1, 2, 5, 10, 20, 50, 100, 500, 1000], size: 26, label: gettext("Epoch") },
@@ -80,7 +84,7 @@ export class Curves {
           return {
             label: stageTitle(stage),
             stroke: colour,
-            dash: own ? [] : stage.startsWith("draft") ? [2, 3] : [5, 3],
+            dash: DASHES[strokeOf(stage)],
             width: own ? 2 : 1.25,
             points: { size: 4, fill: colour },
             value: (plot, value, line, at) =>

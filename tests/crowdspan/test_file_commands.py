@@ -69,6 +69,8 @@ def test_vectors_are_keyed_for_training_and_put_like_tokens_together(run):
     ("line", "code"),
     [
         ("noise clean.jsonl -o ./clean.jsonl", "output_is_input"),
+        ("noise clean.jsonl -o -", "no_stdout"),
+        ("vectors clean.jsonl -o -", "no_stdout"),
         ("noise clean.jsonl -o out.conll", "not_jsonl"),
         ("noise clean.jsonl -o out --total 30", "not_a_share"),
         ("noise clean.jsonl absent.jsonl -o out", "unreadable"),

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from urllib.parse import parse_qs, urlsplit
 
+import numpy as np
 import pytest
 from django.utils.html import escape
 
@@ -15,7 +16,7 @@ from annotate.spans.span import Span
 from crowdspan.cli.dispatch import dispatch
 from crowdspan.jobs import queue
 from learning.checkpoints import Mirror
-from learning.curve_job import draw_curve
+from learning.curve_job import Drawing, draw_curve
 from learning.downloads import three_lines
 from learning.versions import activate_model, find_model
 from tests.samples import learnable, span, strict_f1, write_jsonl
@@ -59,6 +60,8 @@ def test_every_surface_gives_the_runs_own_scores(load, trained, get, pages, comm
     assert judged["mentions"]["unseen"]["support"] == 1  # 的, which no model finds
     (error,) = get("models/1/errors", split="test", label="ORG")["results"]
     assert (error["document"], error["expected"]) == ("odd", span(0, 1, "ORG"))
+
+    assert codes(get("models/1/errors", label="org"), "errors") == ["unknown_label"]
 
     printed = command("judge news --split test --json")
     assert error in printed.pop("errors")
@@ -169,6 +172,7 @@ def test_the_three_lines_work_without_django(
     assert response["Content-Disposition"] == 'attachment; filename="news-1.zip"'
     (tmp_path / "news-1.zip").write_bytes(archive := b"".join(response.streaming_content))
     assert command(f"download news -o {tmp_path}/same.zip --json")["bytes"] == len(archive)
+    assert "only to a file" in command("download news -o -", status=1)
 
     texts = [record["text"] for record in TEST]
     script = f"import sys; sys.modules['django'] = None\n{three_lines('news-1.zip')}\n"
@@ -217,3 +221,36 @@ def test_a_learning_curve(load, post, get, pages, tmp_path):
     assert curve["labels"]["gain"] == pytest.approx(labels[-1]["f1"] - labels[-2]["f1"])
     assert escape(curve["review"]["advice"]["detail"]) in pages.get(f"{PAGES}/curve/").text
     assert get("models")["results"] == []
+
+
+def test_a_curve_goes_on_from_its_last_run(load, post, get, command, tmp_path, monkeypatch):
+    """With a stand-in for training, whose counts tell which run they are of."""
+    trained = []
+
+    def train(self, records, seed, place, span):
+        trained.append(place["run"])
+        if len(trained) == 3:
+            self.attempt.give_back()  # as when the server stops
+        elif len(trained) in (6, 8):
+            post(f"{BASE}/curve/cancel/")
+        return np.tile([place["run"], 20.0, 20.0], (len(self.dev), 1, 1))
+
+    monkeypatch.setattr(Drawing, "_train", train)
+    load(*learnable())
+    assert command("curve news --dry-run --json")["minutes"] >= 1
+    assert get("curve")["status"] is None
+    for asked in ({"seed": 2}, None, {"seed": 1}):
+        if asked:
+            post(f"{BASE}/curve/", repeats=2, **asked)
+        with pytest.raises(queue.Superseded):
+            draw_curve(queue.claim_next(), tmp_path)
+        assert "finished" not in get("curve")
+    post(f"{BASE}/curve/", repeats=2)
+    draw_curve(queue.claim_next(), tmp_path)
+    assert trained == [1, 2, 3, 3, 4, 5, 1, 2, *range(2, 13)]
+    curve = get("curve")
+    runs = [score for point in curve["labels"]["points"] for score in point["runs"]]
+    assert runs == pytest.approx([run / 20 for run in range(1, 9)])
+    assert codes(curve) == []
+    load({"text": "张三", "spans": [span(0, 2, "PER")]})
+    assert codes(get("curve")) == ["curve_outdated"]

@@ -10,14 +10,23 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from annotate.messages import Refusal
+from annotate.models import Project
 from annotate.quality.judging.growth import SHARES
 from annotate.spans.records import HELD_OUT
 from annotate.wording import KINDS, figure
 from crowdspan.cli.jobs import run_here
+from crowdspan.cli.noise import check_named
 from crowdspan.cli.output import name_of, say, show, show_json, show_table, write_file
 from crowdspan.cli.parsing import Commands, add_command, find_project, flags
 from crowdspan.cli.progress import showing
-from learning.curves import CurveOptions, curve_minutes, curves_of, describe_curve, start_curve
+from learning.curves import (
+    CurveOptions,
+    check_curve,
+    curve_minutes,
+    curves_of,
+    describe_curve,
+    start_curve,
+)
 from learning.downloads import archive_name, three_lines, write_model
 from learning.forecasts import inventory_of
 from learning.judgements import Comparison, Judgement
@@ -44,6 +53,7 @@ def add_commands(commands: Commands) -> None:
     seed = _("the same seed repeats a run (default: %(default)s)")
     add("--seed", type=int, default=CurveOptions.seed, metavar="N", help=seed)
     add("--device", help=_("cpu, cuda, or auto: CUDA when present"))
+    add("--dry-run", action="store_true", help=_("say about how long it would take, and stop"))
 
     summary = _("write a model as one archive, which Python loads without the server")
     add = _for_a_model(add_command(commands, "download", download, summary)).add_argument
@@ -76,11 +86,11 @@ def judge(arguments: Namespace) -> None:
     if arguments.json:
         show_json(told)
         return
-    show(_("Model %(model)s on %(split)s. Documents: %(documents)s.") % told)
     (_show_judgement if arguments.against is None else _show_comparison)(told)
 
 
 def _show_judgement(told: dict[str, Any]) -> None:
+    show(_("Model %(model)s on %(split)s. Documents: %(documents)s.") % told)
     rows = [*told["labels"].items(), (_("Overall"), told)]
     rows += zip(
         (_("Seen in training"), _("Not seen in training")), told["mentions"].values(), strict=True
@@ -107,6 +117,7 @@ def _show_judgement(told: dict[str, Any]) -> None:
 
 
 def _show_comparison(told: dict[str, Any]) -> None:
+    show(_("Models %(model)s and %(against)s on %(split)s. Documents: %(documents)s.") % told)
     ours, theirs = (_("Model") + f" {told[key]}" for key in ("model", "against"))
     show_table(
         ["", _("Spans"), ours, theirs, _("Difference in F1"), _("Interval") + " (95%)"],
@@ -144,9 +155,16 @@ def _drawn(text: str, spans: list[dict[str, Any]], start: int, end: int) -> str:
 def curve(arguments: Namespace) -> None:
     project, options = find_project(arguments.project), flags(CurveOptions, arguments)
     project.check_open()
+    if arguments.dry_run:
+        check_curve(project, options, here=True)
+        if arguments.json:
+            show_json({"minutes": _minutes(project, options)})
+        else:
+            show(_("It will take about %(count)s min.") % {"count": _minutes(project, options)})
+        return
     started = start_curve(project=project, options=options, claimed=True)
-    minutes, job = curve_minutes(options, inventory_of(project), here=True), started.job
-    say(_("It will take about %(count)s min.") % {"count": minutes})
+    job = started.job
+    say(_("It will take about %(count)s min.") % {"count": _minutes(project, options)})
     with showing(_("Drawing the learning curve")) as update:
         run_here(job, lambda: update(job.progress.get("done")))
     told = describe_curve(curves_of(project).get(pk=started.pk))
@@ -162,9 +180,14 @@ def curve(arguments: Namespace) -> None:
         show(told[series]["advice"]["detail"])
 
 
+def _minutes(project: Project, options: CurveOptions) -> int:
+    return curve_minutes(options, inventory_of(project), here=True)
+
+
 def download(arguments: Namespace) -> None:
     model = find_model(find_project(arguments.project), arguments.model)
     path = arguments.output or Path(archive_name(model))
+    check_named(path)
     if path.is_dir():
         path /= archive_name(model)
     with TemporaryFile(dir=settings.HOME) as file:

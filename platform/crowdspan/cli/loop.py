@@ -1,6 +1,7 @@
 """`retrain`, `order` and `closed-test`."""
 
 from argparse import BooleanOptionalAction, Namespace
+from datetime import datetime
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -27,6 +28,8 @@ from learning.loop.retraining import (
 )
 from learning.loop.triggers import options_of, trigger_if_due
 from learning.ner.options import Options, unknown_choice
+from learning.templatetags.runs import method_title
+from learning.wording import TRY_STATUSES
 
 SETTINGS = ["answers", "hours", "like", "closed_test"]
 
@@ -67,17 +70,23 @@ def retrain(arguments: Namespace) -> None:
     if arguments.json:
         show_json(told)
         return
-    if not told["on"]:
+    if told["on"]:
+        show(_("Retraining is on: %s.") % method_title(told["options"]))
+    else:
         show(_("Retraining is off."))
     if told["answers"]:
         counts = {"now": told["new_answers"], "wanted": told["answers"]}
         show(_("New answers: %(now)s of %(wanted)s.") % counts)
     if told["due"]:
-        show(_("By the schedule, not before:") + f" {told['due']}")
+        show(_("By the schedule, not before:") + f" {_moment(told['due'])}")
     if last := told["last"]:
-        show(_("Last try") + f": {last['created']} {last['status']}")
+        show(_("Last try") + f": {_moment(last['created'])}, {TRY_STATUSES[last['status']]}")
         for notice in filter(None, [last["reason"], last["activation"], *last["errors"]]):
             show(notice["detail"])
+
+
+def _moment(iso: str) -> str:
+    return f"{datetime.fromisoformat(iso).astimezone():%Y-%m-%d %H:%M %Z}"
 
 
 def _change(project: Project, asked: dict[str, Any]) -> None:

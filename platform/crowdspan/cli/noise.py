@@ -53,7 +53,14 @@ def add_file_arguments(parser: ArgumentParser, written: str) -> None:
     add_reading(parser)
 
 
+def check_named(output: Path) -> None:
+    """`export -o -` prints, so nobody expects a file of that name."""
+    if str(output) == "-":
+        raise Refusal(Message("no_stdout", "This command writes only to a file. Name one with -o."))
+
+
 def intake_of(arguments: Namespace) -> Intake:
+    check_named(arguments.output)
     for path in arguments.paths:
         if path.exists() and arguments.output.exists() and path.samefile(arguments.output):
             cause = Message("output_is_input", "The output would replace this input file.")

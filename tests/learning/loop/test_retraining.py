@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import timedelta
 
 import pytest
@@ -195,3 +196,21 @@ def test_the_command_trains_tests_and_orders_with_a_real_model(project, load, ca
     assert [removed, added] == [[], [[4, 6, project.labels.get(name="LOC").pk]]]
     delete_project(project=project)
     assert not Job.objects.exists()
+
+
+def test_a_failed_runs_options_are_not_offered(project, load, pages):
+    load(*learnable())
+    run = start_run(project=project, options=QUICK)
+    assert f"As run {run.pk}" in pages.get(PAGE).text
+    queue.claim(run.job).fail([queue.ABANDONED])
+    assert f"As run {run.pk}" not in pages.get(PAGE).text
+
+
+def test_the_command_says_what_is_on_and_how_it_went(project, answers, turn, capsys):
+    set_retraining(project=project, answers=1, hours=1, options=Options("alcrowd"))
+    answers(2)
+    turn("default")
+    assert dispatch(["retrain", "news"]) == 0
+    printed = capsys.readouterr().out
+    assert printed.startswith("Retraining is on: ALCrowd.")
+    assert re.search(r"Last try: [-\d]+ \d\d:\d\d \S+, Refused", printed)
