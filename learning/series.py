@@ -8,10 +8,13 @@ from learning.models import Run
 from learning.runs import all_runs
 
 
+def seeds_of(run: Run) -> list[Run]:
+    return list(all_runs().filter(snapshot=run.snapshot_id).order_by("pk"))
+
+
 def describe_series(run: Run) -> dict[str, Any] | None:
     """None for a run of one seed. The figures are over the runs that have succeeded so far."""
-    runs = list(all_runs().filter(snapshot=run.snapshot_id).order_by("pk"))
-    if len(runs) == 1:
+    if len(runs := seeds_of(run)) == 1:
         return None
     rows = [_row(each) for each in runs]
     return {"runs": rows, **{key: _spread(rows, key) for key in ("dev_f1", "test_f1")}}

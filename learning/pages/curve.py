@@ -22,6 +22,7 @@ from learning.curves import (
     start_curve,
 )
 from learning.forecasts import inventory_of
+from learning.ner.options import MAX_EPOCHS
 
 SERIES = {
     "labels": (_("Would more labels help?"), _("Labelled texts")),
@@ -41,6 +42,7 @@ class CurveForm(forms.Form):
         label=_("Most epochs"),
         required=False,
         min_value=1,
+        max_value=MAX_EPOCHS,
         help_text=_("Left empty, it suits the corpus."),
     )
 
@@ -67,7 +69,9 @@ def curve_page(request: ProjectRequest) -> HttpResponse:
         setup |= {"progress": latest.job.progress, "status": latest.job.status}
         setup["socket"] = f"/ws/curves/{latest.pk}/"
     elif request.may_manage and ((held := inventory_of(project)).trusted or held.untrusted):
-        context["minutes"] = curve_minutes(CurveOptions(), held)
+        asked = CurveForm(request.GET)  # by the page's script, when an option has changed
+        options = CurveOptions(**asked.cleaned_data) if asked.is_valid() else CurveOptions()
+        context["minutes"] = curve_minutes(options, held)
     if last:
         context["result"] = result = describe_curve(last)
         context["series"] = [(name, *titles, result[name]) for name, titles in SERIES.items()]

@@ -20,7 +20,7 @@ from learning.forecasts import describe_forecast, inventory_of
 from learning.ner.options import METHODS, Inventory, Options, obstacles
 from learning.pages.forms import RunForm
 from learning.runs import all_runs, describe, foreseen, start_run
-from learning.series import describe_series
+from learning.series import describe_series, seeds_of
 from learning.versions import activate_model, find_model
 
 
@@ -41,7 +41,8 @@ def training(request: ProjectRequest) -> HttpResponse:
             terms = {"activate": given["activate"], "seeds": given["seeds"] or 1}
             run = start_run(project=project, options=options, user=request.user, **terms)
             return redirect("run", project.slug, run.pk)
-    context: dict[str, Any] = {"page": page_of(request, all_runs().filter(project=project))}
+    page = page_of(request, all_runs().filter(project=project))
+    context: dict[str, Any] = {"page": page, "under_way": any(not r.job.has_ended for r in page)}
     if request.may_manage:
         inventory = inventory_of(project)
         context |= {
@@ -81,6 +82,7 @@ def run_page(request: ProjectRequest, pk: int) -> HttpResponse:
         "run": run,
         "series": series,
         "seeds": series and [(row, Job.Status(row["status"]).label) for row in series["runs"]],
+        "seeds_left": series and any(row["status"] in Job.UNFINISHED for row in series["runs"]),
         "described": described,
         "scores": [
             (title, _scores(score))
@@ -109,7 +111,9 @@ def _scores(score: dict[str, Any]) -> dict[str, Any]:
 @require_POST
 @project_page(Role.MANAGER)
 def cancel_run(request: ProjectRequest, pk: int) -> HttpResponse:
-    cancel(get_object_or_404(request.project.runs, pk=pk).job_id)
+    run = get_object_or_404(request.project.runs, pk=pk)
+    for each in seeds_of(run) if request.POST.get("seeds") == "all" else [run]:
+        cancel(each.job_id)
     return redirect("run", request.project.slug, pk)
 
 

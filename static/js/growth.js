@@ -43,3 +43,11 @@ if (setup.socket) {
     byId("doing").textContent = interpolate(gettext("Run %(run)s of %(runs)s"), progress, true);
   });
 }
+
+byId("minutes")?.closest("form").addEventListener("change", async ({ currentTarget: form }) => {
+  const asked = () => `?${new URLSearchParams({ repeats: form.repeats.value, epochs: form.epochs.value })}`;
+  const query = asked();
+  const text = await fetch(query).then((reply) => reply.text(), () => "");
+  const fresh = new DOMParser().parseFromString(text, "text/html").getElementById("minutes");
+  if (query === asked()) byId("minutes").textContent = fresh?.textContent ?? ""; // the old time would mislead
+});

@@ -32,6 +32,20 @@ def test_seeds_share_a_snapshot_and_the_best_on_dev_is_served(load, post, finish
     assert f"{np.mean(scores):.3f}" in pages.get(f"/projects/news/runs/{started['id']}/").text
 
 
+def test_the_seeds_that_are_left_are_followed_and_cancelled_together(load, post, pages):
+    load(*learnable())
+    first, other = (post(f"{BASE}/runs/", seeds=seeds).json()["id"] for seeds in (3, 1))
+    page = f"/projects/news/runs/{first}/"
+    pages.post(f"{page}cancel/")
+    assert "data-live" in pages.get(page).text
+    pages.post(f"{page}cancel/", {"seeds": "all"})
+    assert "data-live" not in pages.get(page).text
+    assert [run["id"] for run in pages.get(f"{BASE}/runs/?status=queued").json()["results"]] == [
+        other
+    ]
+    assert "data-live" in pages.get("/projects/news/training/").text
+
+
 def test_parts_predict_each_document_once_as_a_request_would(
     load, post, trained, pages, exported, tmp_path, monkeypatch
 ):

@@ -223,7 +223,7 @@ def test_a_learning_curve(load, post, get, pages, tmp_path):
     assert get("models")["results"] == []
 
 
-def test_a_curve_goes_on_from_its_last_run(load, post, get, command, tmp_path, monkeypatch):
+def test_a_curve_goes_on_from_its_last_run(load, post, get, pages, command, tmp_path, monkeypatch):
     """With a stand-in for training, whose counts tell which run they are of."""
     trained = []
 
@@ -237,7 +237,10 @@ def test_a_curve_goes_on_from_its_last_run(load, post, get, command, tmp_path, m
 
     monkeypatch.setattr(Drawing, "_train", train)
     load(*learnable())
-    assert command("curve news --dry-run --json")["minutes"] >= 1
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # for the command and for a worker alike
+    minutes = command("curve news --dry-run --repeats 5 --epochs 900 --json")["minutes"]
+    assert minutes > command("curve news --dry-run --json")["minutes"]
+    assert f"about {minutes} min" in pages.get(f"{PAGES}/curve/?repeats=5&epochs=900").text
     assert get("curve")["status"] is None
     for asked in ({"seed": 2}, None, {"seed": 1}):
         if asked:

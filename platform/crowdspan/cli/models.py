@@ -21,7 +21,7 @@ from learning.models import Run
 from learning.ner.options import METHODS, Options, add_arguments, from_arguments
 from learning.ner.vectors import check_vectors
 from learning.runs import all_runs, describe, rehearse_run, start_run
-from learning.series import describe_series
+from learning.series import describe_series, seeds_of
 from learning.vectors import add_vectors
 from learning.versions import activate_model, describe_model, find_model
 
@@ -66,7 +66,7 @@ def train(arguments: Namespace) -> None:
     foretold = describe_forecast(options, inventory_of(project), here=here, seeds=arguments.seeds)
     for step in foretold["plan"]:
         say(step["detail"])
-    _follow(list(all_runs().filter(snapshot=run.snapshot).order_by("pk")), here=here)
+    _follow(seeds_of(run), here=here)
 
     described = {**describe(all_runs().get(pk=run.pk)), "seeds": describe_series(run)}
     for notice in described["notices"]:
