@@ -27,7 +27,7 @@ from annotate.trail import people_in
 from annotate.wording import worded_json
 from annotate.workers import find_annotator
 from crowdspan.accounts import people
-from crowdspan.accounts.models import User
+from crowdspan.accounts.models import ERASED, User
 from crowdspan.jobs.models import Job
 
 LAST_ADMIN = Message("last_admin", "This is the last admin. Make someone else an admin first.")
@@ -98,7 +98,7 @@ def find_person(name: str, project: Project | None = None) -> Person:
 
 def erase(*, person: Person, by: User | None = None, dry_run: bool = False) -> dict[str, Any]:
     """What was changed, and what still has the name. The rows change together or not at all."""
-    pseudonym, projects, names = f"erased-{token_hex(4)}", person.projects(), person.names()
+    pseudonym, projects, names = ERASED + token_hex(4), person.projects(), person.names()
     renamings = {}
     for project in projects:
         others = project.annotators.exclude(pk__in=[a.pk for a in person.annotators])

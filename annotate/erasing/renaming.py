@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-LETTER = "0-9A-Za-zÀ-ɏ"  # of scripts that put spaces between words
+LETTER = "0-9A-Za-zÀ-ɏͰ-ԯḀ-ῼ"  # Latin, Greek and Cyrillic, which put spaces between words
 
 
 def is_distinctive(name: str) -> bool:
@@ -49,5 +49,17 @@ class Renaming:
         return value
 
     def details(self, value: Any) -> Any:
-        """What a file said of an answer, where a "1" is seldom an annotator."""
-        return self.json(value) if self.sought else value
+        """What a file said of an answer or a document. A name may be a key or a number there."""
+        if isinstance(value, dict):
+            renamed: dict[str, Any] = {}
+            for key, item in value.items():
+                new = self.text(key) if self._pattern.fullmatch(key) else key
+                while new in renamed:  # "Ann" and "ann" must not become one
+                    new += "_"
+                renamed[new] = self.details(item)
+            return renamed
+        if isinstance(value, list):
+            return [self.details(item) for item in value]
+        if isinstance(value, int) and str(value) in self.sought:
+            return self.pseudonym
+        return self.text(value) if isinstance(value, str) else value

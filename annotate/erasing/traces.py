@@ -64,7 +64,7 @@ def mentions(project: Project, renaming: Renaming) -> Counter[str]:
                 pk
                 for column in columns
                 for pk, value in _holding(rows, column, renaming).values_list("pk", column)
-                if renaming.json(value) != value
+                if renaming.details(value) != value
             }
         )
 

@@ -184,11 +184,18 @@ def test_a_namesake_and_the_texts_are_left_and_reported(project, root, load, mem
         ("ann", "Ann_1.conll, annex, ann-marie, 问ann吧", "P_1.conll, annex, ann-marie, 问P吧"),
         ("张三", "张三标错了", "P标错了"),
         ("a.b", "a.b axb", "P axb"),
+        ("Ян", "Ян, январь", "P, январь"),
         ("12", "line 12", "line 12"),
     ],
 )
 def test_a_name_is_found_as_a_word(name, text, left):
     assert Renaming([name], "P", ["ann-marie"]).text(text) == left
+
+
+def test_in_meta_a_name_may_be_a_key_or_a_number():
+    meta = {"votes": {"Ann": 1, "ann": 2}, "ann_time": 12, "by": [7654321, "12", True]}
+    left = {"votes": {"P": 1, "P_": 2}, "ann_time": 12, "by": ["P", "12", True]}
+    assert Renaming(["ann", "7654321", "12"], "P").details(meta) == left
 
 
 def test_refusals_change_nothing(project, root, load, settings):
@@ -217,7 +224,9 @@ def test_the_page_wants_the_name_and_the_api_a_whole_token(project, root, member
     assert Client(headers=limited).post(*asked).status_code == 403
     assert User.objects.filter(username__in=["ann", "bob"]).count() == 2
     theirs = api(bob)
-    assert "Their pseudonym is erased-" in client.post(page, {"name": "ann"}, follow=True).text
+    after = client.post(page, {"name": "ann"}, follow=True).text
+    assert "Their pseudonym is erased-" in after
+    assert "Reactivate" not in after
     assert api(root).post(*asked).json()["account"]
     assert not User.objects.filter(username__in=["ann", "bob"])
     assert theirs.get("/api/v1/projects/").status_code == 401

@@ -7,6 +7,8 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+ERASED = "erased-"  # begins a pseudonym
+
 
 class User(AbstractBaseUser):
     username = models.CharField(
@@ -26,6 +28,11 @@ class User(AbstractBaseUser):
         if self.is_admin or self.has_usable_password():
             self.check_full_account()
         super().save(*args, **kwargs)
+
+    @property
+    def is_erased(self) -> bool:
+        locked = not (self.is_active or self.has_usable_password())
+        return locked and self.username.startswith(ERASED)
 
     def check_full_account(self) -> None:
         if self.link_only:
