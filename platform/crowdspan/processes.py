@@ -1,5 +1,6 @@
 """Child processes that never outlive their parent."""
 
+import logging
 import os
 import signal
 import subprocess
@@ -83,6 +84,12 @@ class Supervisor:
             for index, child in enumerate(children):
                 if child.poll() is not None:
                     stop(child)
+                    logging.getLogger(__name__).warning(
+                        "%s (process %s) ended with status %s, and is started again.",
+                        self._commands[index][0],
+                        child.pid,
+                        child.returncode,
+                    )
                     children[index] = spawn(*self._commands[index])
         for child in children:
             child.terminate()

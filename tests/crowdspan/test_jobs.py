@@ -7,6 +7,7 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 
 from crowdspan.accounts.models import User
+from crowdspan.cli import jobs as waiting
 from crowdspan.jobs import locks, queue, runner, sweeping
 from crowdspan.jobs.models import Job
 from crowdspan.store import Unreachable
@@ -123,3 +124,18 @@ def test_only_a_workers_passing_trouble_is_tried_again(monkeypatch, cause, holde
     runner.run_here(queue.claim(queue.enqueue("x"), holder))
     job = Job.objects.get()
     assert (job.status, [error["code"] for error in job.errors]) == (status, codes)
+
+
+def test_a_command_that_waits_for_workers_outlasts_the_database(monkeypatch, capsys):
+    def sweep():
+        if outages:
+            raise outages.pop()
+        queue.conclude(job.pk, Job.Status.SUCCEEDED)
+
+    job, outages = queue.enqueue("x"), [OperationalError("connection refused")] * 2
+    monkeypatch.setattr(sweeping, "sweep", sweep)
+    monkeypatch.setattr(waiting, "LOOK", 0)
+    monkeypatch.setattr(waiting, "close_old_connections", lambda: None)  # the test's transaction
+    waiting.see_through([job], lambda: None, here=False)
+    assert job.status == "succeeded"
+    assert capsys.readouterr().err.count("The database is away") == 1

@@ -3,14 +3,17 @@
 import time
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable, Sequence
+from itertools import count
 
 from django.conf import settings
+from django.db import Error, close_old_connections
 from django.utils.translation import gettext as _
 
 from annotate.messages import Message, Refusal
 from crowdspan.cli.output import say
 from crowdspan.jobs import queue, runner, sweeping
 from crowdspan.jobs.models import Job
+from crowdspan.outages import outage
 
 LOOK, PATIENCE = 0.5, 10.0  # seconds: between looks, and before it says that nothing has begun
 
@@ -53,10 +56,10 @@ def see_through(
             free = queue.waiting().filter(pk__in=[job.pk for job in jobs])
             if here and (job := free.first()) and (attempt := queue.claim(job)):
                 runner.run(attempt, on_beat=look)
+                look()
             else:
                 time.sleep(LOOK)
-                sweeping.sweep()
-            look()
+                _outlasting_outage(sweeping.sweep, look)
             if hint_at and time.monotonic() > hint_at and not any(job.attempt for job in jobs):
                 say(_("No worker has begun yet. `crowdspan worker` starts one; --here needs none."))
                 hint_at = None
@@ -64,6 +67,22 @@ def see_through(
         for job in jobs:
             queue.cancel(job.pk)
         raise
+
+
+def _outlasting_outage(*steps: Callable[[], None]) -> None:
+    """The workers wait for the database, so a command that waits for them does too."""
+    for tries in count():
+        try:
+            for step in steps:
+                step()
+            return
+        except Error as error:
+            if not outage(error):
+                raise
+            if not tries:
+                say(_("The database is away. The work goes on when it is back."))
+            close_old_connections()
+            time.sleep(LOOK)
 
 
 def check_succeeded(jobs: Sequence[Job]) -> None:

@@ -23,13 +23,13 @@ logger = logging.getLogger("crowdspan.jobs.worker")
 
 
 def work(name: str, wait: Callable[[], None]) -> None:
-    from crowdspan.jobs import queue, sweeping
+    from crowdspan.jobs import news, queue, sweeping
 
     for task in queue.TASKS.values():
         if task.light and task.queue == name:
             import_string(task.path)  # now, so that no job waits for it
     chores = [sweeping.sweep, *map(import_string, queue.CHORES if name == "default" else ())]
-    holder, due = secrets.randbits(31), 0.0
+    holder, due, quiet_until = secrets.randbits(31), 0.0, 0.0
     while True:
         try:
             if time.monotonic() > due:
@@ -38,7 +38,9 @@ def work(name: str, wait: Callable[[], None]) -> None:
             if not take_a_job(name, holder):
                 wait()
         except (Error, OSError) as error:  # its job, if it had one, is swept up later
-            logger.warning("The %s worker waits: %s", name, str(error).strip())
+            if time.monotonic() > quiet_until:
+                logger.warning("The %s worker waits: %s", name, " ".join(str(error).split()))
+                quiet_until = time.monotonic() + news.QUIET
             connection.close()
             time.sleep(ROUND)
 
