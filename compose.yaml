@@ -1,12 +1,16 @@
 # See docs/containers.md. Secrets go into URLs, so make them of letters and digits.
 name: crowdspan
 
+x-service: &service
+  restart: unless-stopped
+  logging: {driver: local} # it rotates, and the default driver does not
+
 x-crowdspan: &crowdspan
+  <<: *service
   build:
     context: .
     args: {TORCH_INDEX: "${TORCH_CPU_INDEX:-}"}
   init: true
-  restart: unless-stopped
   stop_grace_period: 30s
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
@@ -15,6 +19,11 @@ x-crowdspan: &crowdspan
     CROWDSPAN_SECRET_KEY: ${CROWDSPAN_SECRET_KEY:?a secret of at least 50 characters}
     CROWDSPAN_METRICS_TOKEN: ${CROWDSPAN_METRICS_TOKEN:-}
     CROWDSPAN_ENCODERS: ${CROWDSPAN_ENCODERS:-}
+    CROWDSPAN_LOG_REQUESTS: ${CROWDSPAN_LOG_REQUESTS:-}
+    CROWDSPAN_API_RATE: ${CROWDSPAN_API_RATE:-}
+    CROWDSPAN_PREDICT_RATE: ${CROWDSPAN_PREDICT_RATE:-}
+    CROWDSPAN_JOB_RATE: ${CROWDSPAN_JOB_RATE:-}
+    CROWDSPAN_BACKUP_BEFORE_MIGRATING: ${CROWDSPAN_BACKUP_BEFORE_MIGRATING:-}
     # A proxy on the host arrives from the network's gateway.
     CROWDSPAN_PROXIES: ${CROWDSPAN_PROXIES:-172.29.71.1}
     DATABASE_URL: postgres://crowdspan:${POSTGRES_PASSWORD:?a secret}@postgres/crowdspan
@@ -71,8 +80,8 @@ services:
           devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
 
   postgres:
+    <<: *service
     image: postgres:15-bookworm
-    restart: unless-stopped
     command: [postgres, -c, max_connections=200] # each web process keeps up to 17
     shm_size: 256m
     environment:
@@ -85,8 +94,8 @@ services:
 
   # It holds nothing that lasts: jobs are rows in the database.
   redis:
+    <<: *service
     image: redis:7-bookworm
-    restart: unless-stopped
     command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?a secret}"]
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?a secret}
@@ -95,8 +104,8 @@ services:
       test: [CMD-SHELL, redis-cli ping | grep -q PONG]
 
   storage:
+    <<: *service
     image: chrislusf/seaweedfs:4.18
-    restart: unless-stopped
     # Only S3 asks for a password, so its other parts stay inside the container.
     command:
       - server
