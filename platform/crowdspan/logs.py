@@ -3,7 +3,6 @@
 import json
 import logging
 import logging.config
-import os
 import re
 import sys
 import threading
@@ -17,6 +16,7 @@ from django.conf import settings
 
 from crowdspan import cluster
 from crowdspan.outages import outage
+from crowdspan.variables import read
 
 HIDDEN = "[hidden]"
 SHORTEST = 8  # a shorter password is hidden only in a URL, since it may be any word
@@ -34,22 +34,22 @@ SHAPES = (
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 
+def without_secrets(text: str) -> str:
+    known = {settings.SECRET_KEY, *map(read, VARIABLES)}
+    for name in cluster.VARIABLES:
+        if found := URL_PASSWORD.search(read(name)):
+            known |= {found[2], unquote(found[2])}
+    for secret in sorted((s for s in known if len(s) >= SHORTEST), key=len, reverse=True):
+        text = text.replace(secret, HIDDEN)
+    for shape in SHAPES:
+        text = shape.sub(rf"\1{HIDDEN}", text)
+    return text
+
+
 class Formatter(logging.Formatter):
     def __init__(self, as_json: bool = False) -> None:
         super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
         self._as_json = as_json
-        known = {settings.SECRET_KEY, *(os.environ.get(name, "") for name in VARIABLES)}
-        for name in cluster.VARIABLES:
-            if found := URL_PASSWORD.search(os.environ.get(name, "")):
-                known |= {found[2], unquote(found[2])}
-        self._known = sorted((s for s in known if len(s) >= SHORTEST), key=len, reverse=True)
-
-    def without_secrets(self, text: str) -> str:
-        for secret in self._known:
-            text = text.replace(secret, HIDDEN)
-        for shape in SHAPES:
-            text = shape.sub(rf"\1{HIDDEN}", text)
-        return text
 
     def format(self, record: logging.LogRecord) -> str:
         record = copy(record)
@@ -61,18 +61,18 @@ class Formatter(logging.Formatter):
         request = request_id.get() or getattr(getattr(record, "request", None), "id", None)
         if not self._as_json:
             record.name = f"{record.name} [{request}]" if request else record.name
-            return self.without_secrets(super().format(record))
+            return without_secrets(super().format(record))
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname,
             "logger": record.name,
             "process": record.process,
-            "message": self.without_secrets(record.getMessage()),
+            "message": without_secrets(record.getMessage()),
             **({"request": request} if request else {}),
             **getattr(record, "fields", {}),
         }
         if record.exc_info:
-            line["traceback"] = self.without_secrets(self.formatException(record.exc_info))
+            line["traceback"] = without_secrets(self.formatException(record.exc_info))
         return json.dumps(line)
 
 

@@ -5,39 +5,37 @@ import re
 from datetime import timedelta
 from ipaddress import ip_network
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
-import environ
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
 from crowdspan import cluster
 from crowdspan.home import secret_key
-
-env = environ.Env()
+from crowdspan.variables import malformed, read, split_url, switch
 
 PACKAGE = Path(__file__).resolve().parent
 # The wheel carries templates and static files inside the package; a checkout has them on top.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parents[1]
 
-HOME = Path(env.str("CROWDSPAN_HOME", "") or "~/.crowdspan").expanduser().resolve()
-SECRET_KEY = env.str("CROWDSPAN_SECRET_KEY", "") or secret_key(HOME)
+HOME = Path(read("CROWDSPAN_HOME") or "~/.crowdspan").expanduser().resolve()
+_given_key = os.environ.get("CROWDSPAN_SECRET_KEY")
+SECRET_KEY = _given_key or secret_key(HOME)
 HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
-DEBUG = env.bool("CROWDSPAN_DEBUG", False)
+DEBUG = switch("CROWDSPAN_DEBUG")
 
 # `serve` sets this to its model process's socket. Without one, a model loads in this process.
 MODEL_SOCKET: str | None = None
 HTTP_THREADS = 16
 # Hugging Face names or folders that the pages and the API may train with.
-ENCODERS = [name.strip() for name in env.list("CROWDSPAN_ENCODERS", default=[]) if name.strip()]
+ENCODERS = [name.strip() for name in read("CROWDSPAN_ENCODERS").split(",") if name.strip()]
 
-PUBLIC_URL = env.str("CROWDSPAN_URL", "").rstrip("/")
+PUBLIC_URL = read("CROWDSPAN_URL").rstrip("/")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if PUBLIC_URL:
-    _url = urlsplit(PUBLIC_URL)
-    if _url.scheme not in ("http", "https") or not _url.hostname or _url.path:
-        raise ImproperlyConfigured("CROWDSPAN_URL must look like https://ner.example.org")
+    _url = split_url("CROWDSPAN_URL", PUBLIC_URL, ("http", "https"))
+    if not _url.hostname or _url.path or _url.query or _url.username:
+        raise malformed("CROWDSPAN_URL")
     ALLOWED_HOSTS.append(f"[{_url.hostname}]" if ":" in _url.hostname else _url.hostname)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 HTTPS = urlsplit(PUBLIC_URL).scheme == "https"
@@ -49,7 +47,7 @@ if HTTPS:
     SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 # Whose X-Forwarded-For and X-Forwarded-Proto are believed. With https there must be a proxy.
-_proxies = env.str("CROWDSPAN_PROXIES", "") or ("127.0.0.1,::1" if HTTPS else "")
+_proxies = read("CROWDSPAN_PROXIES") or ("127.0.0.1,::1" if HTTPS else "")
 try:
     PROXIES = [str(ip_network(each.strip())) for each in _proxies.split(",") if each.strip()]
 except ValueError as error:
@@ -57,38 +55,21 @@ except ValueError as error:
     raise ImproperlyConfigured(cause) from None
 # uvicorn applies them, to sockets too. Left alone, it would believe anything on this machine.
 os.environ["FORWARDED_ALLOW_IPS"] = ",".join(PROXIES)
-METRICS_TOKEN = env.str("CROWDSPAN_METRICS_TOKEN", "")
+METRICS_TOKEN = read("CROWDSPAN_METRICS_TOKEN")
 if 0 < len(METRICS_TOKEN) < 16:
     raise ImproperlyConfigured("CROWDSPAN_METRICS_TOKEN must have at least 16 characters")
 
-_database: dict[str, Any] = {
-    "ENGINE": "django.db.backends.sqlite3",
-    "NAME": str(HOME / "crowdspan.sqlite3"),
-}
-if env.str("DATABASE_URL", ""):
-    _database = env.db_url("DATABASE_URL")
-if _database.get("ENGINE") == "django.db.backends.sqlite3":
-    # WAL alone gives more lock errors, not fewer: it needs the other two.
-    _database["OPTIONS"] = {
-        "init_command": "PRAGMA journal_mode=WAL",
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 60,
-    }
-elif _database.get("ENGINE") != "django.db.backends.postgresql":
-    raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name")
-else:  # by default, a server that does not answer would hold a thread for minutes
-    _database["OPTIONS"] = {"connect_timeout": 10, **_database.get("OPTIONS", {})}
+_database = cluster.database(read("DATABASE_URL"), HOME)
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+BACKUP_BEFORE_MIGRATING = switch("CROWDSPAN_BACKUP_BEFORE_MIGRATING", default=True)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-STORAGES = cluster.storages(env.str("CROWDSPAN_STORAGE_URL", ""))
-REDIS_URL = env.str("REDIS_URL", "")
+STORAGES = cluster.storages(read("CROWDSPAN_STORAGE_URL"))
+REDIS_URL = read("REDIS_URL")
 CHANNEL_LAYERS = cluster.channel_layers(REDIS_URL)
-CELERY_BROKER_URL = cluster.broker(env.str("CELERY_BROKER_URL", ""))
+CELERY_BROKER_URL = cluster.broker(read("CELERY_BROKER_URL"))
 # Right for one web server, and for workers, which sign nothing. Two would refuse each other's.
-OWN_KEY_IN_CLUSTER = not env.str("CROWDSPAN_SECRET_KEY", "") and bool(
-    CELERY_BROKER_URL or "files" in STORAGES
-)
+OWN_KEY_IN_CLUSTER = not _given_key and bool(CELERY_BROKER_URL or "files" in STORAGES)
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -228,7 +209,7 @@ SPECTACULAR_SETTINGS = {
 def _rate(variable: str, default: str) -> tuple[int, int] | None:
     """Requests, and the seconds that they are counted over."""
     periods = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
-    value = env.str(variable, "").strip().lower() or default
+    value = read(variable).lower() or default
     if value == "off":
         return None
     if found := re.fullmatch(rf"([1-9][0-9]*) */ *({'|'.join(periods)})", value):
@@ -252,7 +233,7 @@ CACHES = {
     }
 }
 
-_format = env.str("CROWDSPAN_LOG_FORMAT", "") or "plain"
+_format = read("CROWDSPAN_LOG_FORMAT").lower() or "plain"
 if _format not in ("plain", "json"):
     raise ImproperlyConfigured("CROWDSPAN_LOG_FORMAT must be plain or json")
 LOGGING_CONFIG = "crowdspan.logs.configure"
@@ -266,8 +247,6 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},  # a 4xx is the caller's affair
-        "crowdspan.requests": {
-            "level": "INFO" if env.bool("CROWDSPAN_LOG_REQUESTS", False) else "WARNING"
-        },
+        "crowdspan.requests": {"level": "INFO" if switch("CROWDSPAN_LOG_REQUESTS") else "WARNING"},
     },
 }

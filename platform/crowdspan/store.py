@@ -33,7 +33,7 @@ def keep(path: Path) -> None:
     files = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
     if not is_shared():
         for each in {*files, path, path.parent}:
-            _flush(each)
+            flush(each)
         return
     with bucket() as shared:
         for each in files:
@@ -87,12 +87,16 @@ def listed(folder: Path) -> list[Path]:
 def written(path: Path) -> datetime | None:
     """When the original, or anything in it, was last written. None if it is gone."""
     if not is_shared():
-        with suppress(FileNotFoundError):
-            times = [each.stat().st_mtime for each in (path, *path.rglob("*"))]
-            return datetime.fromtimestamp(max(times), UTC)
-        return None
+        return written_here(path)
     with bucket() as shared:
         return max(map(shared.get_modified_time, _keys(shared, _key(path))), default=None)
+
+
+def written_here(path: Path) -> datetime | None:
+    with suppress(FileNotFoundError):
+        times = [each.lstat().st_mtime for each in (path, *path.rglob("*"))]
+        return datetime.fromtimestamp(max(times), UTC)
+    return None
 
 
 def discard(path: Path) -> None:
@@ -101,10 +105,23 @@ def discard(path: Path) -> None:
         with bucket() as shared:
             for key in sorted(_keys(shared, _key(path)), key=lambda k: not k.endswith(INDEX)):
                 shared.delete(key)
-    if path.is_dir():
+    discard_here(path)
+
+
+def discard_here(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path, ignore_errors=True)
     else:
         path.unlink(missing_ok=True)
+
+
+def flush(path: Path) -> None:
+    """A file's content, or a folder's names, to the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager
@@ -135,11 +152,3 @@ def _download(shared: Storage, key: str, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with shared.open(key) as source, path.open("wb") as copy:
         shutil.copyfileobj(source, copy)
-
-
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

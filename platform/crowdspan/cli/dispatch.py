@@ -14,6 +14,7 @@ from annotate.messages import Refusal
 from annotate.spans.checks import check_storable
 from annotate.wording import worded
 from crowdspan.cli import (
+    ON_FILES,
     accounts,
     crossfit,
     dictionary,
@@ -32,6 +33,7 @@ from crowdspan.cli import (
 from crowdspan.cli.archived import check_open
 from crowdspan.cli.help import Overview, Parser
 from crowdspan.cli.output import say
+from crowdspan.upkeep import environment
 from crowdspan.upkeep.migrating import migrate
 
 # These need no database, or take it as it is.
@@ -75,6 +77,8 @@ def dispatch(argv: Sequence[str]) -> int:
             for name, value in vars(arguments).items():
                 if isinstance(value, str):
                     check_storable(value, name)
+            if argv[0] not in (*ON_FILES, "doctor"):
+                _check_environment()
             if argv[0] not in NOT_MIGRATING:
                 migrate(lambda notice: say(notice.render(_)))
             if "project" in arguments:
@@ -87,7 +91,14 @@ def dispatch(argv: Sequence[str]) -> int:
         except ValidationError as error:
             causes = [f"{name}: {' '.join(texts)}" for name, texts in error.message_dict.items()]
         except DatabaseError as error:
-            causes = [_("The database cannot be used: %s") % str(error).strip()]
+            causes = [_("The database cannot be used: %s") % " ".join(str(error).split())]
         for cause in causes:
             say(f"crowdspan: {cause}")
         return 1
+
+
+def _check_environment() -> None:
+    for notice in worded(environment.misspellings()):
+        say(notice)
+    if forgotten := environment.forgotten():
+        raise Refusal(*forgotten)

@@ -16,7 +16,7 @@ from annotate.wording import worded, worded_json
 from crowdspan.cli.output import name_of, say, show, show_json, show_table
 from crowdspan.cli.parsing import Commands, add_command, find_project
 from crowdspan.cli.progress import showing
-from crowdspan.upkeep import backup, counters, migrating, prune, restore
+from crowdspan.upkeep import backup, counters, environment, migrating, prune, restore
 from crowdspan.upkeep.doctor import examine, findings
 
 
@@ -46,7 +46,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def doctor(arguments: Namespace) -> None:
-    if arguments.recount:
+    if arguments.recount and not environment.forgotten():
         migrating.migrate(lambda notice: say(notice.render(_)))
         counters.recount()
     titles = {
@@ -107,7 +107,7 @@ def prune_old(arguments: Namespace) -> None:
         show_table([_("Project"), _("Model")], [list(model.values()) for model in pruned.models])
     if pruned.files:
         rows = [(file["path"], filesizeformat(file["bytes"])) for file in pruned.files]
-        show_table([_("File"), _("Size")], rows)
+        show_table([_("File"), _("Size on this machine")], rows)
     told: dict[str, Any] = {"models": len(pruned.models), "predictions": pruned.predictions}
     told |= {"files": len(pruned.files), "size": filesizeformat(size)}
     show(_("Models: %(models)s. Predictions: %(predictions)s. Files: %(files)s (%(size)s).") % told)
@@ -116,6 +116,8 @@ def prune_old(arguments: Namespace) -> None:
 
 
 def _check_target(path: Path) -> None:
+    if str(path) == "-":  # or `-o - > monday.zip` would keep only the message that it worked
+        raise Refusal(Message("no_stdout", "A backup cannot go to standard output. Name a file."))
     target, database = path.resolve(), Path(connection.settings_dict["NAME"]).resolve()
     inside = target.is_relative_to(settings.HOME) and target.parent != settings.HOME / "backups"
     if inside or str(target) in (f"{database}{ending}" for ending in ("", "-wal", "-shm")):
@@ -124,6 +126,8 @@ def _check_target(path: Path) -> None:
             "It is among the install's own files. Choose a place outside CROWDSPAN_HOME.",
         )
         raise Refusal(cause.at(name_of(path)))
+    if not target.parent.is_dir():
+        raise Refusal(Message("no_folder", "Its folder does not exist.").at(name_of(path)))
 
 
 @contextmanager

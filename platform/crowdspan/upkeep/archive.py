@@ -2,7 +2,6 @@
 
 import errno
 import hashlib
-import os
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +15,7 @@ import msgspec
 from msgspec import Struct, json
 
 from annotate.messages import Message, Refusal
+from crowdspan.store import flush
 
 FORMAT, VERSION = "crowdspan-backup", 1
 MANIFEST, KEY = "manifest.json", "secret-key"
@@ -77,17 +77,11 @@ def writing(path: Path) -> Iterator[Writer]:
     with TemporaryDirectory(prefix=".partial-", dir=target.parent) as folder:
         partial = Path(folder, "backup")
         partial.touch(mode=0o600)
-        with partial.open("wb") as file:
-            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as zipped:
-                yield Writer(zipped)
-            file.flush()
-            os.fsync(file.fileno())
+        with ZipFile(partial, "w", ZIP_DEFLATED, compresslevel=1) as zipped:
+            yield Writer(zipped)
+        flush(partial)
         partial.replace(target)
-    descriptor = os.open(target.parent, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    flush(target.parent)
 
 
 class Reader:

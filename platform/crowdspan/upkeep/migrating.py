@@ -1,6 +1,5 @@
 """Creating the database, or bringing it up to date after a backup."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,10 +10,8 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from annotate.messages import Message, Refusal
-from crowdspan.upkeep import schema
+from crowdspan.upkeep import environment, schema
 from crowdspan.upkeep.backup import back_up, check_not_newer
-
-VARIABLE = "CROWDSPAN_BACKUP_BEFORE_MIGRATING"
 
 
 def pending() -> list[str]:
@@ -31,9 +28,10 @@ def migrate(tell: Callable[[Message], None] = lambda message: None) -> None:
     """Any number of commands, on any number of machines, may start at once."""
     with schema.changing():
         if pending():
-            if _wants_backup() and schema.in_use(schema.applied()):
+            if settings.BACKUP_BEFORE_MIGRATING and schema.in_use(schema.applied()):
                 _back_up_first(tell)
             apply_all()
+    environment.remember()
 
 
 def apply_all() -> None:
@@ -43,13 +41,6 @@ def apply_all() -> None:
 def automatic_backups() -> list[Path]:
     """The oldest first."""
     return sorted(settings.HOME.glob("backups/before-migration-*.zip"))
-
-
-def _wants_backup() -> bool:
-    value = os.environ.get(VARIABLE, "").strip() or "1"
-    if value not in ("0", "1"):
-        raise Refusal(Message("not_a_switch", "%(variable)s must be 0 or 1.", variable=VARIABLE))
-    return value == "1"
 
 
 def _back_up_first(tell: Callable[[Message], None]) -> None:
@@ -71,6 +62,6 @@ def _back_up_first(tell: Callable[[Message], None]) -> None:
         advice = Message(
             "not_migrated",
             "Nothing was migrated. To migrate without a backup, set %(variable)s=0.",
-            variable=VARIABLE,
+            variable="CROWDSPAN_BACKUP_BEFORE_MIGRATING",
         )
         raise Refusal(*causes, advice) from error

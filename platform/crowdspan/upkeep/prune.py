@@ -1,10 +1,9 @@
 """Freeing space: old models, and files that nothing needs."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +69,8 @@ def prune(
             name = path.relative_to(settings.HOME).as_posix()
             pruned.files.append({"kind": kind, "path": name, "bytes": _size(path)})
             if not dry_run:
-                (_remove_here if kind in ("copy", "scratch", "backup") else store.discard)(path)
+                is_local = kind in ("copy", "scratch", "backup")
+                (store.discard_here if is_local else store.discard)(path)
     return pruned
 
 
@@ -121,7 +121,7 @@ def _copies(needed: set[Path], originals: set[Path]) -> Iterator[Path]:
     served = {model.folder for model in TrainedModel.objects.filter(active=True).defer("result")}
     for path in sorted(path for name in named.FOLDERS for path in settings.HOME.glob(f"{name}/*")):
         spare = path not in needed or (path in originals and store.exists(path))
-        if spare and path not in served and _is_before(_written_here(path), _quiet_since()):
+        if spare and path not in served and _is_before(store.written_here(path), _quiet_since()):
             yield path
 
 
@@ -134,11 +134,11 @@ def _leftovers() -> Iterator[tuple[str, Path]]:
         if _is_before(store.written(path), expired):
             yield "checkpoint", path
     for path in sorted(set(settings.HOME.glob("checkpoints/*/*")).difference(originals)):
-        if _is_before(_written_here(path), expired):
+        if _is_before(store.written_here(path), expired):
             yield "copy", path
     for pattern in ("scratch/*", "backups/.partial-*"):
         for path in sorted(settings.HOME.glob(pattern)):
-            if _is_before(_written_here(path), _quiet_since()):
+            if _is_before(store.written_here(path), _quiet_since()):
                 yield "scratch", path
     yield from (("backup", path) for path in automatic_backups()[:-BACKUPS])
 
@@ -153,22 +153,8 @@ def _is_before(moment: datetime | None, limit: datetime) -> bool:
     return moment is not None and moment < limit
 
 
-def _written_here(path: Path) -> datetime | None:
-    with suppress(FileNotFoundError):
-        times = [each.lstat().st_mtime for each in (path, *path.rglob("*"))]
-        return datetime.fromtimestamp(max(times), UTC)
-    return None
-
-
 def _size(path: Path) -> int:
     """On this machine."""
     with suppress(FileNotFoundError):
         return sum(each.stat().st_size for each in (path, *path.rglob("*")) if each.is_file())
     return 0
-
-
-def _remove_here(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)

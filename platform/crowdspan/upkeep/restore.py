@@ -24,13 +24,19 @@ from crowdspan.files import write_whole
 from crowdspan.jobs import queue
 from crowdspan.jobs.models import Job
 from crowdspan.jobs.runner import scratch_folder
-from crowdspan.upkeep import archive, migrating, named, rows, schema
+from crowdspan.upkeep import archive, environment, migrating, named, rows, schema
 from crowdspan.upkeep.archive import Manifest, Reader
 from crowdspan.upkeep.backup import Progress, check_not_newer, key_digest, upload_storage
 
 NO_FILES = queue.error(
     "not_restored", gettext_noop("Its files were not in the backup. Import them again.")
 )
+OTHER_KEY = Message(
+    "other_key",
+    "The backup was made with another secret key. Unless CROWDSPAN_SECRET_KEY is set to "
+    "that one, everyone is signed out, and the texts that get suggestions are drawn anew.",
+)
+KEY_IN_BACKUP = Message("key_in_backup", "“unzip -p BACKUP secret-key” prints that key.")
 
 
 def restore(
@@ -58,6 +64,7 @@ def restore(
                 undo.pop_all()
             analyse(*models.values())
             migrating.apply_all()
+    environment.remember()
     return manifest, notices + _resume_work()
 
 
@@ -191,17 +198,12 @@ def _discard_upload(key: str) -> None:
 def _place_key(reader: Reader, undo: ExitStack) -> list[Message]:
     if key_digest(settings.SECRET_KEY) == reader.manifest.key_digest:
         return []
-    if archive.KEY in reader.manifest.entries and not os.environ.get("CROWDSPAN_SECRET_KEY"):
+    has_key = archive.KEY in reader.manifest.entries
+    if has_key and not os.environ.get("CROWDSPAN_SECRET_KEY"):
         undo.callback(_write_key, settings.SECRET_KEY.encode())
         _write_key(b"".join(reader.pieces(archive.KEY)))
         return []
-    return [
-        Message(
-            "other_key",
-            "The backup was made with another secret key. Unless CROWDSPAN_SECRET_KEY is set to "
-            "that one, everyone is signed out, and the texts that get suggestions are drawn anew.",
-        )
-    ]
+    return [OTHER_KEY, KEY_IN_BACKUP] if has_key else [OTHER_KEY]
 
 
 def _write_key(key: bytes) -> None:

@@ -108,6 +108,15 @@ def test_meta_keeps_its_order_and_its_numbers_on_either_database(run, settings, 
     assert run("export news --full") == exported
 
 
+def test_a_restore_says_where_the_old_key_is(run, settings, project, monkeypatch):
+    run("backup -o b.zip")
+    empty(settings)
+    monkeypatch.setenv("CROWDSPAN_SECRET_KEY", "another")
+    settings.SECRET_KEY = "another"
+    notices = json.loads(run("restore b.zip --json"))["notices"]
+    assert [notice["code"] for notice in notices] == ["other_key", "key_in_backup"]
+
+
 def test_work_that_was_under_way_goes_on_or_fails_clearly(run, settings, project, tmp_path, work):
     content, batches = write_jsonl(tmp_path / "a.jsonl", texts(3)).read_bytes(), []
     for _ in range(2):
@@ -147,6 +156,8 @@ def test_a_failure_leaves_nothing_half_made(run, home, monkeypatch):
     assert Path("b.zip").read_text() == "yesterday's"
     assert sorted(path.name for path in Path().iterdir()) == ["b.zip", "home"]
     assert "outside CROWDSPAN_HOME" in run("backup -o home/secret-key", 1)
+    assert "standard output" in run("backup -o -", 1)
+    assert "absent/b.zip: Its folder does not exist" in run("backup -o absent/b.zip", 1)
     assert "not a file" in run("backup -o .", 1)
 
 
@@ -190,16 +201,13 @@ def test_a_database_from_a_later_release_is_refused(command):
     assert "later crowdspan: it has the migration annotate.9999_later" in command("prune", 1)
 
 
-def test_a_migration_follows_a_backup_which_a_later_release_restores(run, settings, monkeypatch):
+def test_a_migration_follows_a_backup_which_a_later_release_restores(run, settings):
     run(f"restore {STORED}")
     exported = run("export news --full")
     call_command("migrate", "learning", "0004", verbosity=0)
     (settings.HOME / "backups").touch()  # in its way
     assert "Nothing was migrated" in run("models news", 1)
-    monkeypatch.setenv(migrating.VARIABLE, "no")
-    assert "must be 0 or 1" in run("models news", 1)
     assert migrating.pending()
-    monkeypatch.delenv(migrating.VARIABLE)
     (settings.HOME / "backups").unlink()
     run("models news")
     (path,) = migrating.automatic_backups()

@@ -6,9 +6,11 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from annotate.leases import next_lease
+from crowdspan import store
 from crowdspan.jobs.models import Job
 from crowdspan.upkeep import doctor
 from tests.samples import answer, texts
@@ -56,7 +58,30 @@ def test_it_hides_secrets_in_a_servers_error(statuses, monkeypatch):
 
     monkeypatch.setenv("REDIS_URL", f"redis://:{SECRET}%40@host")
     monkeypatch.setitem(doctor.CHECKS, "redis", doctor.CHECKS["redis"]._replace(run=talkative))
-    assert statuses(1) == {"redis": "no answer from redis://:…@host"}
+    assert statuses(1) == {"redis": "no answer from redis://:[hidden]@host"}
+
+
+def test_it_warns_of_a_short_key_and_hides_no_common_word(statuses, command, settings, monkeypatch):
+    settings.SECRET_KEY = "home"
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "private")
+    assert statuses(0) == {}
+    checks = {check["check"]: check for check in json.loads(command.printed)["checks"]}
+    assert checks["secret_key"]["status"] == "warning"
+    assert checks["home"]["detail"].endswith("home is private and writable.")
+
+
+def test_a_forgotten_server_stops_every_command(statuses, command, home, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "is_shared", lambda: True)
+        command("token root --create")
+    for line in ("prune", "backup -o b.zip", "serve"):
+        assert "has been used with CROWDSPAN_STORAGE_URL" in command(line, 1)
+    assert statuses(1).keys() == {"variables"}
+    (home / "needs-CROWDSPAN_STORAGE_URL").unlink()
+    monkeypatch.setenv("CROWDSPAN_REDIS_URL", "redis://host")
+    command("prune")
+    assert "CROWDSPAN_REDIS_URL is ignored. Did you mean REDIS_URL?" in command.said
+    assert (home / "needs-DATABASE_URL").exists() == (connection.vendor == "postgresql")
 
 
 def test_it_works_with_every_server_down(tmp_path):

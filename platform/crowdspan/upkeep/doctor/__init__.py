@@ -1,16 +1,12 @@
 """Trying each part of an install, and saying what to do about those that fail."""
 
-import os
-import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
-from urllib.parse import quote, unquote
 
-from django.conf import settings
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from crowdspan import cluster
+from crowdspan.logs import without_secrets
 from crowdspan.upkeep.doctor import data, machine, servers
 from crowdspan.upkeep.doctor.findings import FAULT, OK, SKIPPED, Finding
 
@@ -33,6 +29,7 @@ CHECKS = {
     "integrity": Check(data.integrity, _RESTORE, ("database",)),
     "disk": Check(machine.disk, _HOME),
     "home": Check(machine.home, _HOME),
+    "variables": Check(machine.variables, _SETTINGS),
     "storage": Check(servers.storage, _STORAGE),
     "redis": Check(servers.redis, gettext_noop("Start Redis, or correct REDIS_URL.")),
     "broker": Check(
@@ -59,21 +56,7 @@ def examine() -> Iterator[tuple[str, Finding]]:
             found = check.run()
         except Exception as error:  # each client library has errors of its own
             cause = str(error).strip().partition("\n")[0] or type(error).__name__
-            found = Finding(FAULT, cause, _(check.advice))
+            found = Finding(FAULT, without_secrets(cause), _(check.advice))
         if found.status == OK:
             passed.add(name)
-        yield name, found._replace(detail=_without_secrets(found.detail))
-
-
-def _without_secrets(text: str) -> str:
-    secrets = {settings.SECRET_KEY}
-    for name, value in os.environ.items():
-        if name in cluster.VARIABLES:
-            secrets.update(re.findall(r"://[^:/]*:(.+)@", value))
-            secrets.update(re.findall(r"password=([^&]+)", value))
-        elif re.fullmatch(r"(AWS|CROWDSPAN|PG)\w*(KEY|KEY_ID|TOKEN|PASSWORD)", name):
-            secrets.add(value)
-    forms = {form for secret in secrets for form in (secret, quote(secret), unquote(secret))}
-    for form in sorted(filter(None, forms), key=len, reverse=True):
-        text = text.replace(form, "…")
-    return text
+        yield name, found

@@ -15,7 +15,7 @@ from crowdspan import store
 from crowdspan.jobs import queue
 from crowdspan.jobs.models import Job
 from crowdspan.jobs.sweeping import SILENCE
-from crowdspan.upkeep import migrating, named
+from crowdspan.upkeep import migrating, named, schema
 from crowdspan.upkeep.counters import miscounted
 from crowdspan.upkeep.doctor.findings import FAULT, OK, SKIPPED, WARNING, Finding
 from learning.models import TrainedModel
@@ -26,8 +26,6 @@ SHOWN = 5
 
 
 def database() -> Finding:
-    if connection.vendor == "postgresql":
-        connection.settings_dict["OPTIONS"].setdefault("connect_timeout", 5)
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             cursor.execute("SHOW transaction_read_only")
@@ -38,7 +36,7 @@ def database() -> Finding:
             cursor.execute("BEGIN IMMEDIATE")
             cursor.execute("ROLLBACK")
     number = ".".join(map(str, connection.get_database_version()))
-    return Finding(OK, f"{connection.display_name} {number}")
+    return Finding(OK, f"{connection.display_name} {number}: {connection.settings_dict['NAME']}")
 
 
 def migrations() -> Finding:
@@ -46,6 +44,12 @@ def migrations() -> Finding:
         pending = migrating.pending()
     except Refusal as refusal:
         return Finding(FAULT, " ".join(worded(refusal.messages)), _("Upgrade crowdspan."))
+    if not schema.applied():
+        return Finding(
+            WARNING,
+            _("The database is empty."),
+            _("Unless this install is new, check CROWDSPAN_HOME and DATABASE_URL."),
+        )
     if pending:
         return Finding(
             WARNING,

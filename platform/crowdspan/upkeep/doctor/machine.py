@@ -9,11 +9,13 @@ from pathlib import Path
 
 from django.conf import settings
 from django.core import checks
+from django.core.checks.security.base import SECRET_KEY_MIN_LENGTH
 from django.db import connection
 from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 
-from crowdspan import store
+from annotate.wording import worded
+from crowdspan.upkeep import environment
 from crowdspan.upkeep.doctor.findings import FAULT, OK, SKIPPED, WARNING, Finding
 
 LEAST, COMFORTABLE = 100 * 2**20, 2**30  # free bytes
@@ -50,10 +52,18 @@ def home() -> Finding:
     return Finding(OK, _("%s is private and writable.") % folder)
 
 
+def variables() -> Finding:
+    forgotten = environment.forgotten()
+    if found := forgotten + environment.misspellings():
+        advice = _("Check the environment variables.")
+        return Finding(FAULT if forgotten else WARNING, " ".join(worded(found)), advice)
+    return Finding(OK, _("None seems to be misspelt or forgotten."))
+
+
 def address() -> Finding:
     if not settings.PUBLIC_URL:
         return Finding(SKIPPED, _("CROWDSPAN_URL is not set, so only this machine is served."))
-    if not settings.PUBLIC_URL.startswith("https:"):
+    if not settings.HTTPS:
         return Finding(
             WARNING,
             _("CROWDSPAN_URL is plain HTTP, so passwords and tokens travel in the clear."),
@@ -65,7 +75,7 @@ def address() -> Finding:
 def deploy() -> Finding:
     if settings.DEBUG:
         return Finding(FAULT, _("Pages show tracebacks."), _("Unset CROWDSPAN_DEBUG."))
-    if not settings.PUBLIC_URL.startswith("https:"):
+    if not settings.HTTPS:
         return Finding(SKIPPED, _("It is only for an https address."))
     found = checks.run_checks(include_deployment_checks=True)
     if found := [m for m in found if m.level >= checks.WARNING and not m.is_silenced()]:
@@ -78,14 +88,20 @@ def deploy() -> Finding:
 
 
 def secret_key() -> Finding:
-    if os.environ.get("CROWDSPAN_SECRET_KEY"):
-        return Finding(OK, _("CROWDSPAN_SECRET_KEY is set."))
-    if store.is_shared() or settings.CELERY_BROKER_URL or settings.REDIS_URL:
+    if len(settings.SECRET_KEY) < SECRET_KEY_MIN_LENGTH:
+        return Finding(
+            WARNING,
+            _("The secret key has fewer than %s characters.") % SECRET_KEY_MIN_LENGTH,
+            _("Set CROWDSPAN_SECRET_KEY to a longer, random one. That signs everyone out."),
+        )
+    if settings.OWN_KEY_IN_CLUSTER:
         return Finding(
             WARNING,
             _("This machine has a key of its own, so another would not know its sessions."),
             _("Set CROWDSPAN_SECRET_KEY everywhere to what the file secret-key holds."),
         )
+    if os.environ.get("CROWDSPAN_SECRET_KEY"):
+        return Finding(OK, _("CROWDSPAN_SECRET_KEY is set."))
     return Finding(OK, _("It is kept in CROWDSPAN_HOME."))
 
 
