@@ -1,6 +1,6 @@
 """Small changes to a trained tagger, each kept only where dev bears it out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor
@@ -13,6 +13,8 @@ from learning.ner.trainer import learnt
 
 SHARES = (0.5, 1.0, 0.75, 0.25, 0.0)  # of the later weights; the first unless another does better
 LEANINGS = (0.0, 0.5, 1.0, 1.5, -0.5)  # toward spans, in log odds for each token
+LABEL_LEANINGS = (0.0, -0.5, -1.0, -2.0, 0.5, 1.0, 2.0)  # toward one label
+MIN_SPANS = 50  # of a label in dev, for it to get a leaning of its own
 MIN_GAIN = 0.002  # in F1; less is luck
 LUCK = 2  # spans; on a small dev split a gain must be worth more than these too
 
@@ -26,6 +28,9 @@ class Judge:
 
     def f1(self, network: Network) -> float:
         return self._dev.f1(tag(network, self._dev.texts).tags) or 0.0
+
+    def spans_of(self, label: int) -> int:
+        return int((self._dev.marks.label == label).sum())
 
     def best(self, scores: Mapping[float, float]) -> float:
         """The first choice, unless another is clearly better."""
@@ -54,13 +59,29 @@ def average(network: Network, earlier: Mapping[str, Tensor], judge: Judge) -> fl
     return share
 
 
-@torch.no_grad()
 def lean(tagger: Tagger, judge: Judge) -> float:
     """A crowd misses spans, and teaches a tagger to. This lowers the score of O, or raises it."""
+    return _shift(tagger, judge, [0], -1, LEANINGS)
+
+
+def lean_by_label(tagger: Tagger, judge: Judge) -> dict[str, float]:
+    """A crowd also overuses some labels. This moves the scores of each that dev has enough of."""
+    found = {}
+    for number, label in enumerate(tagger.scheme.labels):
+        if judge.spans_of(number) >= MIN_SPANS:
+            tags = [tag for tag, (_, own) in enumerate(tagger.scheme.tags) if own == label]
+            found[label] = _shift(tagger, judge, tags, 1, LABEL_LEANINGS)
+    return found
+
+
+@torch.no_grad()
+def _shift(
+    tagger: Tagger, judge: Judge, tags: list[int], sign: int, steps: Sequence[float]
+) -> float:
     bias, scores = tagger.output.bias, {}
-    outside = bias[0].item()
-    for leaning in LEANINGS:
-        bias[0] = outside - leaning
-        scores[leaning] = judge.f1(tagger)
-    bias[0] = outside - (leaning := judge.best(scores))
-    return leaning
+    usual = bias[tags]
+    for step in steps:
+        bias[tags] = usual + sign * step
+        scores[step] = judge.f1(tagger)
+    bias[tags] = usual + sign * (step := judge.best(scores))
+    return step

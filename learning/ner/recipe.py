@@ -32,6 +32,7 @@ class Recipe:
     crossfits: bool  # it first gets out-of-fold predictions, to mend the labels with
     cuts: bool  # it trains on stretches, and spends less time on those without spans
     tunes: bool  # it ends on the trusted texts alone
+    unchecked: bool  # too few texts are trusted to undo the errors that the others share
     teachers: int  # who relabel the untrusted texts for a student
     cap: int | None  # on any network's epochs
 
@@ -53,10 +54,13 @@ def recipe_for(options: Options, inventory: Inventory, machine: Machine) -> Reci
 
     settings, large = choose(options, ["noisy"], mode), tokens > LARGE
     own = options.preset == "default"
-    if own:
-        settings = _sized(settings, tokens, mode)
     untrusted = tokens / max(inventory.length, 1) - inventory.trusted  # that there is room for
     tunes = min(inventory.trusted, round(untrusted)) >= MIN_TRUSTED
+    unchecked = inventory.trusted < min(MIN_TRUSTED, inventory.untrusted)
+    if own:
+        settings = _sized(settings, tokens, mode)
+    if own and unchecked and mode == "frozen":  # the encoder knows better than they do
+        settings = replace(settings, token_rate=0.002, forgetting=10, dropout=0.55)
     teaches = own and mode != "tuned" and (tunes or (mode is None and untrusted >= MIN_TAUGHT))
     # With fewer texts a tagger knows too little that the consensus and the report do not.
     crossfits = own and tunes and inventory.untrusted * inventory.length > LARGE
@@ -70,6 +74,7 @@ def recipe_for(options: Options, inventory: Inventory, machine: Machine) -> Reci
         crossfits=crossfits and 2 * inventory.predicted < inventory.untrusted,
         cuts=own and large and mode is None,
         tunes=tunes,
+        unchecked=unchecked,
         teachers=TEACHERS if teaches and (cuda or not large) else 0,
         cap=options.epochs,
     )

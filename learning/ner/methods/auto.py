@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from annotate.messages import Message
-from learning.ner.choices import Judge, average, lean, weights_of
+from learning.ner.choices import Judge, average, lean, lean_by_label, weights_of
 from learning.ner.drawing import drawn
 from learning.ner.examples import Examples
 from learning.ner.lessons import Labelled
@@ -51,6 +51,9 @@ def train(run: Run) -> Tagger:
             )
         )
     run.choices["leaning"] = lean(tagger, judge)
+    if recipe.unchecked:
+        for label, leaning in lean_by_label(tagger, judge).items():
+            run.choices[f"leaning-{label}"] = leaning
     return tagger
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from annotate.spans.span import Scored, Span
-from learning.ner.choices import Judge, average, lean, weights_of
+from learning.ner.choices import Judge, average, lean, lean_by_label, weights_of
 from learning.ner.drawing import DRAWS, drawn, sample
 from learning.ner.forecast import Machine, forecast
 from learning.ner.marks import Marks
@@ -137,6 +137,21 @@ def test_dev_undoes_a_bad_tuning_and_a_reluctance_to_mark(trained):
     while (before := judge.f1(tagger)) > 0.6:
         tagger.output.bias.data[0] += 0.5
     assert lean(tagger, judge) > 0
+    assert judge.f1(tagger) > before
+
+
+@pytest.mark.parametrize("label", LABELS)
+def test_dev_takes_back_a_label_that_is_overused(trained, monkeypatch, label):
+    model = Model.load(trained)
+    texts, tagger = model.vocabulary.encode([record.text for record in DEV]), model.network
+    marks = Marks.of([record.spans for record in DEV], texts.origins[:-1], LABELS)
+    judge = Judge(tagger, References(texts, marks))
+    own = [tag for tag, name in enumerate(tagger.scheme.names) if name.endswith(label)]
+    while (before := judge.f1(tagger)) > 0.7:
+        tagger.output.bias.data[own] += 0.5
+    assert (lean_by_label(tagger, judge), judge.f1(tagger)) == ({}, before)  # dev is too small
+    monkeypatch.setattr("learning.ner.choices.MIN_SPANS", 5)
+    assert lean_by_label(tagger, judge)[label] < 0
     assert judge.f1(tagger) > before
 
 

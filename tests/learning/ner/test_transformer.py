@@ -13,6 +13,7 @@ from annotate.messages import Refusal
 from annotate.spans.scores import score
 from learning.ner.archive import write_archive
 from learning.ner.model import Model
+from learning.ner.pieces import Pieces
 from learning.ner.pretrained import pretrained_transformer
 from learning.ner.transformer import NORM
 from learning.ner.vocabulary import Vocabulary
@@ -73,6 +74,31 @@ def test_a_token_has_the_mean_of_its_pieces_whatever_else_is_in_the_batch(encode
     assert pieces == [["𠮷"], ["田"], ["in"], ["Ham", "##burg"]]
     theirs = library_states(encoder, texts[2])
     torch.testing.assert_close(states, scaled(torch.cat([theirs[:3], theirs[3:].mean(0)[None]])))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("HAMBURG IN 1998", "Hamburg in 1998"),
+        ("NATO, US", "NATO, us"),
+        ("in HAMBURG, NATO and the US", "in Hamburg, NATO and the US"),
+        ("İN STRAßE 北京HAMBURG", "İN STRAßE 北京Hamburg"),
+    ],
+)
+def test_a_word_in_capitals_is_read_as_the_tokenizer_knows_it(text, expected):
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    known = ["?", "in", "us", "IN", "US", "NATO", "Hamburg", "H", "##AM", "##BURG", "STRAßE"]
+    known += [f"{joint}{letter}" for letter in "İiNnatoburghm" for joint in ("", "##")]
+    numbers = {piece: number for number, piece in enumerate(dict.fromkeys(known))}
+    tokenizer = Tokenizer(models.WordPiece(numbers, unk_token="?"))
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    assert Pieces(tokenizer).recased(text) == expected
+
+
+def test_capitals_reach_the_encoder_recased_and_in_their_place(encoder):
+    ((pieces, _),) = read(encoder, ["在 HAMBURG IN 1998"])
+    assert pieces == [["在"], ["Ham", "##burg"], ["in"], ["1998"]]
 
 
 def test_tokens_within_one_piece_share_its_state(encoder):
