@@ -12,7 +12,8 @@ from annotate.members import set_role
 from annotate.projects import create_project
 from crowdspan.accounts import tokens
 from crowdspan.accounts.models import User
-from crowdspan.jobs import queue, runner
+from crowdspan.jobs import runner
+from tests.jobs import claim_next
 from tests.samples import write_jsonl
 
 
@@ -78,7 +79,7 @@ def work(db):
     """Does the queued jobs of the default queue, in this process."""
 
     def run():
-        while attempt := queue.claim_next("default"):
+        while attempt := claim_next("default"):
             runner.run_here(attempt)
 
     return run

@@ -36,7 +36,6 @@ def write_folder(path: Path, files: Iterable[tuple[str, bytes | Iterable[bytes]]
 
 
 def _write(path: Path, chunks: Iterable[bytes]) -> None:
-    with (
-        gzip.open(path, "wb", compresslevel=3) if path.suffix == ".gz" else path.open("wb") as file
-    ):
+    zipped = path.suffix == ".gz"  # with no time stamp, so that the same content is the same file
+    with gzip.GzipFile(path, "wb", 3, mtime=0) if zipped else path.open("wb") as file:
         file.writelines(chunks)

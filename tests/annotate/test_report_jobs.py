@@ -10,6 +10,7 @@ from annotate.report_jobs import compute_report, latest
 from annotate.stored_reports import PART, Rows, newest, store
 from crowdspan.jobs import queue
 from crowdspan.jobs.models import Job
+from tests.jobs import claim_next
 from tests.samples import answer, span
 
 API = "/api/v1/projects/news/agreement/"
@@ -29,7 +30,7 @@ def big(monkeypatch, add):
 
 
 def work():
-    compute_report(queue.claim_next("default"), None)
+    compute_report(claim_next("default"), None)
 
 
 def test_stored_rows_slice_and_filter_as_a_list_does(project):
@@ -71,10 +72,10 @@ def test_a_big_report_is_one_job_and_says_when_it_is_stale(pages, big, add, name
 
 def test_a_failed_job_is_tried_again_only_when_asked_or_on_new_data(pages, project, big, add):
     pages.get("/projects/news/agreement/")
-    queue.claim_next().fail([queue.error("x", "Memory ran out.")])
+    claim_next().fail([queue.error("x", "Memory ran out.")])
     assert "Memory ran out." in pages.get("/projects/news/agreement/").text
     assert pages.post("/projects/news/report-state/?name=agreement").json()["computing"]
-    queue.claim_next().fail([])
+    claim_next().fail([])
     add(2)
     assert pages.get("/projects/news/agreement/").context["latest"].computing
 
@@ -101,6 +102,6 @@ def test_the_api_waits_unless_told_not_to(api, manager, big, add):
 
 def test_a_report_does_not_queue_behind_a_run(db):
     run, report = queue.enqueue("train"), queue.enqueue("report")
-    assert queue.claim_next("default").job_id == report.pk
-    assert queue.claim_next("default") is None
-    assert queue.claim_next("gpu").job_id == run.pk
+    assert claim_next("default").job_id == report.pk
+    assert claim_next("default") is None
+    assert claim_next("gpu").job_id == run.pk

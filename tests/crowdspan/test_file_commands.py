@@ -44,6 +44,7 @@ def test_noise_takes_the_papers_rates_or_those_given(run, flags, errors):
     assert [row["errors"] for row in report["kinds"].values()] == errors
     written = read_records(Path("out.jsonl.gz"))
     assert sum(len(record.spans) for record in written) == 200 - errors[3] + errors[4]
+    assert Path("out.jsonl.gz").read_bytes()[4:8] == bytes(4)  # gzip's time stamp
 
 
 def test_vectors_are_keyed_for_training_and_put_like_tokens_together(run):

@@ -11,23 +11,24 @@ from crowdspan.cli import jobs as waiting
 from crowdspan.jobs import locks, queue, runner, sweeping
 from crowdspan.jobs.models import Job
 from crowdspan.store import Unreachable
+from tests.jobs import claim_next
 
 pytestmark = pytest.mark.usefixtures("db")
 
 
 def test_jobs_are_claimed_once_and_in_order():
     mine, first, second = (queue.enqueue("x", claimed=claimed) for claimed in (True, False, False))
-    assert [queue.claim_next().job_id for _ in range(2)] == [first.pk, second.pk]
+    assert [claim_next().job_id for _ in range(2)] == [first.pk, second.pk]
     assert queue.claim(first) is None
-    assert queue.claim_next() is None
+    assert claim_next() is None
     assert mine.status == "running"
 
 
 def test_an_earlier_attempt_can_write_nothing():
     queue.enqueue("x")
-    old = queue.claim_next()
+    old = claim_next()
     old.give_back()
-    new = queue.claim_next()
+    new = claim_next()
     assert (old.beat(), new.beat()) == (False, True)
     old.fail([])
     with pytest.raises(queue.Superseded), old.succeeding():

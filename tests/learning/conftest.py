@@ -1,8 +1,8 @@
 import pytest
 
-from crowdspan.jobs import queue
 from learning.models import Run
 from learning.training_job import train_model
+from tests.jobs import claim_next
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def finish(tmp_path_factory, api, manager):
     """Does the next job, and returns its run as the API shows it."""
 
     def run():
-        attempt = queue.claim_next()
+        attempt = claim_next()
         train_model(attempt, tmp_path_factory.mktemp("scratch"))
         return api(manager).get(f"/api/v1/runs/{Run.objects.get(job=attempt.job_id).pk}/").json()
 

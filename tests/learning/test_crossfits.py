@@ -24,6 +24,7 @@ from learning.ner.plan import make_plan
 from learning.runs import start_run
 from learning.snapshots import PREDICTED, thaw
 from learning.sockets import RowRelay
+from tests.jobs import claim_next
 from tests.samples import answer, learnable, span
 
 API, PAGE = "/api/v1/projects/news/crossfit/", "/projects/news/crossfit/"
@@ -47,7 +48,7 @@ def work(monkeypatch, tmp_path, pages):
             return Crossfitted({record.text: GUESS for record in records}, None, summary)
 
         monkeypatch.setattr(crossfit_job, "crossfit", guess)
-        crossfit_job.predict_out_of_fold(queue.claim_next("gpu"), tmp_path)
+        crossfit_job.predict_out_of_fold(claim_next("gpu"), tmp_path)
         return pages.get(API).json()
 
     return run
@@ -110,7 +111,7 @@ def test_a_project_has_one_at_a_time(start, pages):
     assert pages.post(f"{API}cancel/").json()["status"] == "cancelled"
     assert start().status_code == 202
 
-    queue.claim_next()
+    claim_next()
     Job.objects.update(heartbeat=timezone.now() - 2 * sweeping.SILENCE)  # its command was killed
     assert start().status_code == 202
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from crowdspan.jobs import queue
 from learning import tagging
 from learning.models import Prediction
 from learning.tagging_job import tag
+from tests.jobs import claim_next
 from tests.samples import learnable, texts
 
 BASE = "/api/v1/projects/news"
@@ -57,11 +57,11 @@ def test_parts_predict_each_document_once_as_a_request_would(
     assert started["parts"]["queued"] == -(-left // 15) > 1
     assert post(f"{BASE}/tagging/", split="noisy").json()["parts"] == started["parts"]
 
-    tag(queue.claim_next(), tmp_path)
+    tag(claim_next(), tmp_path)
     stopped = post(f"{BASE}/tagging/cancel/").json()
     assert (stopped["predicted"], stopped["parts"]["queued"]) == (started["predicted"] + 15, 0)
     post(f"{BASE}/tagging/")
-    while attempt := queue.claim_next():
+    while attempt := claim_next():
         tag(attempt, tmp_path)
     assert pages.get(f"{BASE}/tagging/").json()["predicted"] == started["documents"]
 

@@ -19,6 +19,7 @@ from learning.checkpoints import Mirror
 from learning.curve_job import Drawing, draw_curve
 from learning.downloads import three_lines
 from learning.versions import activate_model, find_model
+from tests.jobs import claim_next
 from tests.samples import learnable, span, strict_f1, write_jsonl
 
 BASE = "/api/v1/projects/news"
@@ -208,7 +209,7 @@ def test_a_learning_curve(load, post, get, pages, tmp_path):
     load(*records[9:], *rare, *({**r, "text": r["text"] + "了", "split": "dev"} for r in rare))
     assert post(f"{BASE}/curve/", repeats=2, epochs=1).status_code == 202
     assert codes(post(f"{BASE}/curve/").json(), "errors") == ["curve_under_way"]
-    draw_curve(queue.claim_next(), tmp_path)
+    draw_curve(claim_next(), tmp_path)
     curve = get("curve")
     assert (curve["status"], curve["dev_documents"], curve["progress"]["runs"]) == (
         "succeeded",
@@ -246,10 +247,10 @@ def test_a_curve_goes_on_from_its_last_run(load, post, get, pages, command, tmp_
         if asked:
             post(f"{BASE}/curve/", repeats=2, **asked)
         with pytest.raises(queue.Superseded):
-            draw_curve(queue.claim_next(), tmp_path)
+            draw_curve(claim_next(), tmp_path)
         assert "finished" not in get("curve")
     post(f"{BASE}/curve/", repeats=2)
-    draw_curve(queue.claim_next(), tmp_path)
+    draw_curve(claim_next(), tmp_path)
     assert trained == [1, 2, 3, 3, 4, 5, 1, 2, *range(2, 13)]
     curve = get("curve")
     runs = [score for point in curve["labels"]["points"] for score in point["runs"]]

@@ -11,7 +11,6 @@ from annotate.label_changes import merge_label
 from annotate.messages import Unavailable
 from annotate.suggestions import sources
 from annotate.suggestions.choosing import change_suggesting
-from crowdspan.jobs import queue
 from learning.ner.options import Options
 from learning.predictions import predict
 from learning.runs import start_run
@@ -19,6 +18,7 @@ from learning.serving import client
 from learning.training_job import train_model
 from learning.versions import find_model
 from tests.annotate.onboarding.conftest import Worker
+from tests.jobs import claim_next
 from tests.samples import learnable
 
 TEXT = "张三去了北京7次"
@@ -40,7 +40,7 @@ def test_a_model_suggests_what_it_predicts(
     monkeypatch.setattr(sources, "failures", {})
     load(*learnable(), {"text": TEXT})
     start_run(project=project, options=Options("lstm-crf", epochs=2))
-    train_model(queue.claim_next(), tmp_path)
+    train_model(claim_next(), tmp_path)
     change_suggesting(project=project, user=None, source="model", confidence=0)
     ((spans, _),) = predict(find_model(project), [TEXT])
     assert "LOC" in {span.label for span in spans}

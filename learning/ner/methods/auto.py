@@ -47,7 +47,7 @@ def train(run: Run) -> Tagger:
                 "auto_relabelled",
                 "Dev F1 was %(before)s without relabelling and %(after)s with it. "
                 "The better tagger is kept.",
-                **{name: round(100 * f1, 1) for name, f1 in scores.items()},
+                **{name: round(f1, 3) for name, f1 in scores.items()},
             )
         )
     run.choices["leaning"] = lean(tagger, judge)

@@ -127,11 +127,6 @@ def waiting(queue: str | None = None) -> QuerySet[Job]:
     return jobs.order_by("pk")
 
 
-def claim_next(queue: str | None = None) -> Attempt | None:
-    job = waiting(queue).first()
-    return claim(job) if job else None
-
-
 def conclude(job_id: int, status: str, errors: Sequence[dict[str, Any]] = ()) -> None:
     """For whoever has finished, or cleared away, what the job's own process left."""
     Job.objects.filter(pk=job_id).update(status=status, errors=list(errors), ended=timezone.now())

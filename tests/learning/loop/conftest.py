@@ -4,13 +4,14 @@ from types import SimpleNamespace
 import pytest
 
 from annotate.spans.span import Scored, Span
-from crowdspan.jobs import queue, runner
+from crowdspan.jobs import runner
 from crowdspan.jobs.models import Job
 from learning.loop import reading
 from learning.loop.chores import keep_looping
 from learning.models import Exposure, Snapshot, TrainedModel
 from learning.ner.options import Options
 from learning.versions import activate_model
+from tests.jobs import claim_next
 
 
 @pytest.fixture
@@ -20,7 +21,7 @@ def turn(db):
     def run(name):
         keep_looping()
         tasks = []
-        while attempt := queue.claim_next(name):
+        while attempt := claim_next(name):
             tasks.append(Job.objects.get(pk=attempt.job_id).task)
             runner.run_here(attempt)
         return tasks

@@ -18,6 +18,7 @@ from learning.loop.chores import keep_looping
 from learning.loop.retraining import describe_retraining, retraining_of, set_retraining
 from learning.ner.options import Options
 from learning.runs import start_run
+from tests.jobs import claim_next
 from tests.samples import answer, learnable, record, span, texts
 
 API, PAGE = "/api/v1/projects/news/retraining/", "/projects/news/loop/"
@@ -143,7 +144,7 @@ def test_a_failed_run_is_not_tried_again_for_the_same_answers(project, answers, 
     set_retraining(project=project, answers=2, options=QUICK)
     answers(5)
     turn("default")
-    queue.claim_next("gpu").fail([queue.ABANDONED])
+    claim_next("gpu").fail([queue.ABANDONED])
     assert describe_retraining(project)["last"]["errors"][0]["code"] == "abandoned"
     later(hours=1)
     assert turn("default") == []

@@ -43,7 +43,7 @@ def test_it_does_what_it_said_and_resumes_to_the_same_model(tmp_path, monkeypatc
         ["tagger", "tuning", "draft-1", "draft-2", "teacher-1", "teacher-2", "student", "retuning"]
     )
     (chosen,) = [n["params"] for n in result["notices"] if n["code"] == "auto_relabelled"]
-    assert 100 * result["dev"]["f1"] >= max(chosen.values()) - 0.05 > 80
+    assert result["dev"]["f1"] >= max(chosen.values()) - 0.0005 > 0.8
     done = [event["done"] for event in events]
     assert (done[-1], done) == (1, sorted(done))
     json.dumps([result, events], allow_nan=False)
