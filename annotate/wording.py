@@ -1,5 +1,6 @@
 """The edge where the cores' messages, names and figures are put into the reader's language."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -29,6 +30,11 @@ BASES = {
 
 def worded(messages: Iterable[Message]) -> list[str]:
     return [message.render(gettext) for message in messages]
+
+
+def joined(sentences: Iterable[str]) -> str:
+    """As one paragraph. No space follows a Chinese stop."""
+    return re.sub("(?<=[。！？]) ", "", " ".join(sentences))
 
 
 def worded_json(stored: dict[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from annotate.erasing.people import Person, erase
 from annotate.erasing.wording import account_of
 from annotate.models import Role
 from annotate.pages.base import ProjectRequest, project_page, showing_refusal, typed
+from annotate.wording import joined
 from crowdspan.accounts.models import User
 from crowdspan.accounts.views import signed_in
 
@@ -36,7 +37,7 @@ def _confirm(request: HttpRequest, person: Person, back: str) -> HttpResponse:
         with showing_refusal(request):
             lines = list(account_of(erase(person=person, by=signed_in(request), dry_run=dry_run)))
             if not dry_run:
-                messages.success(request, " ".join(lines))
+                messages.success(request, joined(lines))
                 return redirect(back)
     elif request.method == "POST":
         messages.error(request, _("That is not their name, so nothing is erased."))

@@ -12,6 +12,7 @@ from django.views.decorators.cache import never_cache
 
 from annotate import members
 from annotate.pages.base import page_of, showing_refusal, typed
+from annotate.wording import joined
 from crowdspan.accounts import people, resets, tokens
 from crowdspan.accounts.forms import ResetForm
 from crowdspan.accounts.links import public_url
@@ -78,7 +79,7 @@ def _change(request: HttpRequest, user: User) -> None:
             messages.error(request, _("This is the last admin. Make someone else an admin first."))
             return
         except ValidationError as error:
-            messages.error(request, " ".join(error.messages))
+            messages.error(request, joined(error.messages))
             return
     else:
         raise BadRequest

@@ -9,7 +9,10 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from annotate.wording import joined
+
 register = template.Library()
+register.filter(joined)
 
 
 class Link(NamedTuple):

@@ -2,6 +2,7 @@ import gzip
 import json
 
 import pytest
+from django.db import connection
 from django.test import Client
 
 from annotate.models import Project
@@ -138,3 +139,18 @@ def test_fix_and_undo(run, tmp_path):
     assert run("export p --full") == before
     assert "already undone" in run(f"undo p {fixed['changeset']}", status=1)
     assert "no such change" in run("undo p 999", status=1)
+
+
+@pytest.mark.parametrize("command", ["export p", "payments p", "backup"])
+@pytest.mark.parametrize("name", ["data.sqlite3", "data.sqlite3-wal", "home/secret-key", "link"])
+def test_no_output_replaces_the_database_or_the_key(
+    run, settings, monkeypatch, tmp_path, command, name
+):
+    run("import p crowd.jsonl")
+    settings.HOME = tmp_path / "home"
+    settings.HOME.mkdir()
+    monkeypatch.setitem(connection.settings_dict, "NAME", str(tmp_path / "data.sqlite3"))
+    (tmp_path / "link").symlink_to("data.sqlite3")
+    (tmp_path / name).write_text("kept")
+    assert "among the install's own files" in run(f"{command} -o {name}", 1)
+    assert (tmp_path / name).read_text() == "kept"

@@ -1,6 +1,7 @@
 import errno
 import threading
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 from django.db import OperationalError, connection
@@ -8,7 +9,7 @@ from django.utils import timezone
 
 from crowdspan.accounts.models import User
 from crowdspan.cli import jobs as waiting
-from crowdspan.jobs import locks, queue, runner, sweeping
+from crowdspan.jobs import locks, queue, runner, sweeping, worker
 from crowdspan.jobs.models import Job
 from crowdspan.store import Unreachable
 from tests.jobs import claim_next
@@ -140,3 +141,20 @@ def test_a_command_that_waits_for_workers_outlasts_the_database(monkeypatch, cap
     waiting.see_through([job], lambda: None, here=False)
     assert job.status == "succeeded"
     assert capsys.readouterr().err.count("The database is away") == 1
+
+
+def test_a_worker_outlasts_the_database_and_says_so_once_a_minute(monkeypatch, caplog):
+    def take_a_job(name, holder):
+        raise KeyboardInterrupt if clock.now > 150 else OperationalError("connection\n refused")
+
+    def sleep(seconds):
+        clock.now += seconds
+
+    clock = SimpleNamespace(now=1.0, monotonic=lambda: clock.now, sleep=sleep)
+    monkeypatch.setattr(worker, "time", clock)
+    monkeypatch.setattr(worker, "take_a_job", take_a_job)
+    monkeypatch.setattr(worker, "_do_chores", lambda chores: None)
+    monkeypatch.setattr(worker, "connection", SimpleNamespace(close=lambda: None))
+    with pytest.raises(KeyboardInterrupt):
+        worker.work("gpu", lambda: None)
+    assert caplog.messages == ["The gpu worker waits: connection refused"] * 3

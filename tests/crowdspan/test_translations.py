@@ -9,6 +9,7 @@ import pytest
 from babel.messages.extract import extract
 from django.utils import translation
 
+from annotate.wording import joined
 from scripts import translations
 
 PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[.\d]*[sdf%]")
@@ -88,3 +89,8 @@ def test_the_libraries_errors_have_chinese():
         ]
     assert len(said) > 100
     assert [words for words in said if words.isascii() and " " in words] == []
+
+
+def test_sentences_are_joined_as_their_language_does():
+    assert joined(["One is gone.", "Two stay."]) == "One is gone. Two stay."
+    assert joined(["已删除 1 个。", "保留 2 个。"]) == "已删除 1 个。保留 2 个。"

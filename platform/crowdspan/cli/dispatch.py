@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from annotate.imports.recovery import finish_interrupted
 from annotate.messages import Refusal
 from annotate.spans.checks import check_storable
-from annotate.wording import worded
+from annotate.wording import joined, worded
 from crowdspan.cli import (
     ON_FILES,
     accounts,
@@ -89,7 +89,7 @@ def dispatch(argv: Sequence[str]) -> int:
         except Refusal as refusal:
             causes = worded(refusal.messages)
         except ValidationError as error:
-            causes = [f"{name}: {' '.join(texts)}" for name, texts in error.message_dict.items()]
+            causes = [f"{name}: {joined(texts)}" for name, texts in error.message_dict.items()]
         except DatabaseError as error:
             causes = [_("The database cannot be used: %s") % " ".join(str(error).split())]
         for cause in causes:

@@ -7,6 +7,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+from django.db import connection
+
 from annotate.messages import Message, Refusal
 from annotate.wording import figure
 from crowdspan.files import write_whole
@@ -31,7 +34,21 @@ def show_json(data: dict[str, Any]) -> None:
     print(json.dumps(data, ensure_ascii=False))
 
 
+def check_not_own(path: Path, *, whole_home: bool = False) -> None:
+    """No output may replace the database or the key. A backup must stay out of the whole home."""
+    target, database = path.resolve(), Path(connection.settings_dict["NAME"]).resolve()
+    own = [Path(f"{database}{ending}") for ending in ("", "-wal", "-shm")]
+    inside = target.is_relative_to(settings.HOME) and target.parent != settings.HOME / "backups"
+    if target in (*own, settings.HOME / "secret-key") or (whole_home and inside):
+        cause = Message(
+            "inside_home",
+            "It is among the install's own files. Choose a place outside CROWDSPAN_HOME.",
+        )
+        raise Refusal(cause.at(name_of(path)))
+
+
 def write_file(path: Path, chunks: Iterable[bytes]) -> None:
+    check_not_own(path)
     try:
         write_whole(path, chunks)
     except OSError as error:

@@ -6,14 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
-from django.db import connection
 from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 
 from annotate.messages import Message, Refusal
 from annotate.wording import worded, worded_json
-from crowdspan.cli.output import name_of, say, show, show_json, show_table
+from crowdspan.cli.output import check_not_own, name_of, say, show, show_json, show_table
 from crowdspan.cli.parsing import Commands, add_command, find_project
 from crowdspan.cli.progress import showing
 from crowdspan.upkeep import backup, counters, environment, migrating, prune, restore
@@ -118,15 +116,8 @@ def prune_old(arguments: Namespace) -> None:
 def _check_target(path: Path) -> None:
     if str(path) == "-":  # or `-o - > monday.zip` would keep only the message that it worked
         raise Refusal(Message("no_stdout", "A backup cannot go to standard output. Name a file."))
-    target, database = path.resolve(), Path(connection.settings_dict["NAME"]).resolve()
-    inside = target.is_relative_to(settings.HOME) and target.parent != settings.HOME / "backups"
-    if inside or str(target) in (f"{database}{ending}" for ending in ("", "-wal", "-shm")):
-        cause = Message(
-            "inside_home",
-            "It is among the install's own files. Choose a place outside CROWDSPAN_HOME.",
-        )
-        raise Refusal(cause.at(name_of(path)))
-    if not target.parent.is_dir():
+    check_not_own(path, whole_home=True)
+    if not path.resolve().parent.is_dir():
         raise Refusal(Message("no_folder", "Its folder does not exist.").at(name_of(path)))
 
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotate.messages import Refusal
-from annotate.wording import worded
+from annotate.wording import joined, worded
 from crowdspan import store
 from crowdspan.jobs import queue
 from crowdspan.jobs.models import Job
@@ -43,7 +43,7 @@ def migrations() -> Finding:
     try:
         pending = migrating.pending()
     except Refusal as refusal:
-        return Finding(FAULT, " ".join(worded(refusal.messages)), _("Upgrade crowdspan."))
+        return Finding(FAULT, joined(worded(refusal.messages)), _("Upgrade crowdspan."))
     if not schema.applied():
         return Finding(
             WARNING,

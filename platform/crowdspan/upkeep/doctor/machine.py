@@ -14,7 +14,7 @@ from django.db import connection
 from django.template.defaultfilters import filesizeformat
 from django.utils.translation import gettext as _
 
-from annotate.wording import worded
+from annotate.wording import joined, worded
 from crowdspan.upkeep import environment
 from crowdspan.upkeep.doctor.findings import FAULT, OK, SKIPPED, WARNING, Finding
 
@@ -56,7 +56,7 @@ def variables() -> Finding:
     forgotten = environment.forgotten()
     if found := forgotten + environment.misspellings():
         advice = _("Check the environment variables.")
-        return Finding(FAULT if forgotten else WARNING, " ".join(worded(found)), advice)
+        return Finding(FAULT if forgotten else WARNING, joined(worded(found)), advice)
     return Finding(OK, _("None seems to be misspelt or forgotten."))
 
 
