@@ -5,7 +5,16 @@ import { byId } from "./page.js";
 const form = byId("start");
 let asking = null;
 
+function offerAblations() {
+  const own = form.querySelector("[name=method]:checked")?.dataset.ablations.split(" ") ?? [];
+  const select = form.elements.ablation;
+  for (const option of select.options) option.hidden = option.disabled = option.value !== "" && !own.includes(option.value);
+  if (select.selectedOptions[0].disabled) select.value = "";
+  select.disabled = !own[0];
+}
+
 async function showPlan() {
+  offerAblations();
   const values = [...new FormData(form)].filter(([name]) => name !== "csrfmiddlewaretoken" && name !== "upload");
   asking?.abort();
   asking = new AbortController();
@@ -19,6 +28,7 @@ async function showPlan() {
   }
 }
 
+offerAblations();
 form.addEventListener("change", showPlan);
 // A quick hand, or the Back button, may have chosen another method before this script came.
 addEventListener("pageshow", () => form.querySelector("[name=method]:checked")?.defaultChecked || showPlan());

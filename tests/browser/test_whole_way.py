@@ -45,7 +45,13 @@ def test_from_an_empty_install_to_predictions(tmp_path, visitor):
         go(admin, "Training")
         expect(admin.locator("#plan")).to_contain_text("It will take")
         admin.get_by_text("Other methods and options").click()
+        ablation = admin.get_by_label("Ablation")
+        expect(ablation).to_be_disabled()
+        admin.locator("[name=method][value=alcrowd]").check()
+        ablation.select_option("no-adversary")
         admin.get_by_role("radio", name="DCNER").check()
+        expect(ablation).to_have_value("")
+        expect(ablation.locator("option:enabled")).to_have_count(5)  # none, and its four
         expect(admin.locator("#plan")).to_contain_text("clean split has no labelled documents")
         admin.get_by_role("button", name="Start training").click()
         expect(admin.get_by_role("alert")).to_contain_text("clean split has no labelled documents")
