@@ -5,7 +5,7 @@
 FOLDER must be a small file system of its own, since it gets filled: for one,
 `mount -t tmpfs -o size=2g tmpfs FOLDER`. The home and PostgreSQL's data are put there. `cluster`
 has PostgreSQL, Redis, Celery workers and two web processes, all started here on loopback. It
-fails if anything is wrong afterwards, or if no outage ever reached a request.
+fails if anything is wrong afterwards, or if a full disk never reached a request.
 """
 
 import argparse
@@ -22,7 +22,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from benchmarks.faults.audit import K, audit, unfinished
+from benchmarks.faults.audit import K, audit, rows, unfinished
 from benchmarks.faults.site import Site, fill, restart
 from benchmarks.faults.users import Users
 from tests.cluster import machine
@@ -31,7 +31,8 @@ from tests.samples import learnable, texts
 from tests.servers import Postgres, Redis, Server
 
 RESULTS = Path(__file__).with_name("results") / "chaos.json"
-ANNOTATORS, LONGEST_PAUSE, FULL_FOR, LARGEST_DISK = 4, 8.0, 15.0, 2**31
+ANNOTATORS, LONGEST_PAUSE, LARGEST_DISK = 4, 8.0, 2**31
+FULL_FOR, FULL_AT_MOST = 15.0, 90.0  # seconds; it stays full until a request has been refused
 
 
 def furnish(install: Install) -> dict[str, str]:
@@ -49,7 +50,22 @@ def is_ready(install: Install) -> bool:
     return False
 
 
-def harm(site: Site, servers: list[Server], options: argparse.Namespace) -> Counter[str]:
+def fill_until_felt(install: Install, disk: Path, users: Users) -> bool:
+    wait_for(lambda: is_ready(install))
+    if not install.env.get("DATABASE_URL"):  # a log that an import has grown would need no room
+        rows(install, "PRAGMA wal_checkpoint(TRUNCATE)")
+    before = users.statuses["503"]
+
+    def felt() -> bool:
+        return users.statuses["503"] > before
+
+    fill(disk, lambda seconds: seconds > (FULL_FOR if felt() else FULL_AT_MOST))
+    return felt()
+
+
+def harm(
+    site: Site, servers: list[Server], users: Users, options: argparse.Namespace
+) -> Counter[str]:
     rng, done = random.Random(options.seed), Counter[str]()
     faults: list[Any] = [*["kill"] * options.rounds, *servers * 3, "disk", "disk"]
     rng.shuffle(faults)
@@ -58,9 +74,8 @@ def harm(site: Site, servers: list[Server], options: argparse.Namespace) -> Coun
         if fault == "kill":
             name = f"kill -9 {site.kill_one(rng)}"
         elif fault == "disk":
-            name = "full disk"
-            wait_for(lambda: is_ready(site.install))  # so that there is someone to feel it
-            fill(options.disk, FULL_FOR)
+            felt = fill_until_felt(site.install, options.disk, users)
+            name = "full disk" if felt else "full disk, unnoticed"
         else:
             name = f"restart {type(fault).__name__}"
             restart(fault, rng.uniform(1, 10))
@@ -87,7 +102,7 @@ def measure(options: argparse.Namespace, root: Path, stack: ExitStack) -> dict[s
 
     began, users = time.monotonic(), Users(install.url, install.token, tokens)
     with users.at_work():
-        faults = harm(site, servers, options)
+        faults = harm(site, servers, users, options)
     ended = time.monotonic()
     wait_for(lambda: site.keep_up() or is_ready(install))
     with suppress(AssertionError):  # the audit counts what is left
@@ -120,7 +135,7 @@ def main() -> None:
     print(json.dumps(result, indent=1))
     results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
     RESULTS.write_text(json.dumps({**results, options.setup: result}, indent=1) + "\n")
-    sys.exit(any(result["wrong"].values()) or "503" not in result["replies"])
+    sys.exit(any(result["wrong"].values()) or "full disk" not in result["faults"])
 
 
 if __name__ == "__main__":

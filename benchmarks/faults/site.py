@@ -6,6 +6,7 @@ import random
 import signal
 import subprocess
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -75,12 +76,12 @@ def restart(server: Server, seconds: float) -> None:
     server.start()
 
 
-def fill(disk: Path, seconds: float) -> None:
-    """Keeps it full, taking whatever others give up."""
-    ballast, until = disk / "ballast", time.monotonic() + seconds
+def fill(disk: Path, enough: Callable[[float], bool]) -> None:
+    """Keeps it full, taking whatever others give up. `enough` is told the seconds so far."""
+    ballast, began = disk / "ballast", time.monotonic()
     try:
         with ballast.open("wb", buffering=0) as file:
-            while time.monotonic() < until:
+            while not enough(time.monotonic() - began):
                 try:
                     file.write(bytes(2**20))
                 except OSError as error:
