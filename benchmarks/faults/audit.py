@@ -13,6 +13,7 @@ from tests.installs import Install
 from tests.samples import learnable, strict_f1
 
 K = 2
+TRIES = 6  # a job may fail, once that many of its attempts were cut short
 
 
 def rows(install: Install, query: str) -> list[tuple[Any, ...]]:
@@ -33,6 +34,7 @@ def audit(install: Install, users: Users) -> dict[str, Any]:
     jobs = rows(install, "SELECT task, status, attempt FROM jobs_job")
     wrong = {
         "stuck_jobs": unfinished(install),
+        "jobs_failed_early": sum(status == "failed" and n < TRIES for _, status, n in jobs),
         "refusals_and_500s": len(users.faults),
         **_answers(install, users),
         **_imports(install, users),
