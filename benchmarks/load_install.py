@@ -161,7 +161,7 @@ class Install(installs.Install):
         roles = self.processes()
         return Counter(
             web=cpu_seconds(roles["web"]),
-            postgresql=cpu_seconds(roles["postgresql"], ended_children=True),
+            postgresql=cpu_seconds(roles.get("postgresql", []), ended_children=True),
             client=time.process_time(),
         )
 
