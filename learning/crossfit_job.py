@@ -5,6 +5,7 @@ from pathlib import Path
 from annotate.labels import LabelSet
 from annotate.messages import Refusal
 from annotate.models import Label
+from annotate.refused_jobs import fail_for
 from crowdspan.jobs.queue import Attempt
 from learning.crossfits import store_predictions
 from learning.models import Crossfit
@@ -35,8 +36,7 @@ def predict_out_of_fold(
             marginals=marginals,
         )
     except Refusal as refusal:
-        messages = calling_it(asked.options["vectors"], vectors, refusal).messages
-        attempt.fail([message.to_json() for message in messages])
+        fail_for(attempt, calling_it(asked.options["vectors"], vectors, refusal))
         return None
 
     predicted = {str(record.id): result.predicted[record.text] for record in predictable(records)}

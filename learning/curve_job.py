@@ -12,6 +12,7 @@ from django.db import transaction
 from annotate.messages import Refusal
 from annotate.quality.judging import growth
 from annotate.quality.judging.scores import Case, f1, tally
+from annotate.refused_jobs import fail_for
 from annotate.spans.records import Record
 from crowdspan.jobs.queue import Attempt
 from learning.curves import CurveOptions
@@ -31,7 +32,7 @@ def draw_curve(attempt: Attempt, scratch: Path) -> None:
     try:
         curve.result = Drawing(curve, attempt).result()
     except Refusal as refusal:
-        attempt.fail([message.to_json() for message in refusal.messages])
+        fail_for(attempt, refusal)
         return
     with attempt.succeeding():
         curve.save(update_fields=["result"])

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from annotate.messages import Refusal
+from annotate.refused_jobs import fail_for
 from crowdspan.jobs.models import Job
 from crowdspan.jobs.queue import Attempt
 from learning.loop.reading import load, parts_of
@@ -19,7 +20,7 @@ def tag(attempt: Attempt, scratch: Path) -> None:
         try:
             network = load(model)
         except Refusal as refusal:
-            attempt.fail([message.to_json() for message in refusal.messages])
+            fail_for(attempt, refusal)
             return
         left = untagged(model, asked["split"]).filter(pk__range=(asked["first"], asked["last"]))
         done, total = 0, left.count()

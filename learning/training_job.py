@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from annotate.messages import Refusal
+from annotate.refused_jobs import fail_for
 from crowdspan import store
 from crowdspan.jobs.queue import Attempt, Superseded
 from learning.checkpoints import Mirror, remove_old_checkpoints
@@ -58,8 +59,7 @@ def train_model(attempt: Attempt, scratch: Path) -> None:
             on_scored=on_scored,
         )
     except Refusal as refusal:
-        messages = calling_it(run.options["vectors"], vectors, refusal).messages
-        attempt.fail([message.to_json() for message in messages])
+        fail_for(attempt, calling_it(run.options["vectors"], vectors, refusal))
         return
 
     (outcome,) = outcomes

@@ -25,7 +25,7 @@ def fetched_vectors(sha256: str) -> str | None:
 
 def calling_it(name: str, path: Path, refusal: Refusal) -> Refusal:
     """The same refusal, with the file at `path` called by the name that its user knows."""
-    return Refusal(
+    renamed = Refusal(
         *(
             message.at(name, message.params["line"])
             if message.params.get("file") == str(path)
@@ -33,6 +33,8 @@ def calling_it(name: str, path: Path, refusal: Refusal) -> Refusal:
             for message in refusal.messages
         )
     )
+    renamed.__cause__ = refusal.__cause__
+    return renamed
 
 
 def add_vectors(*, project: Project, path: Path, name: str) -> Vectors:

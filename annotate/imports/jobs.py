@@ -18,6 +18,7 @@ from annotate.messages import Message, Refusal
 from annotate.models import Batch, Event, Project
 from annotate.models.imports import Upload
 from annotate.models.projects import IMPORT_BUSY
+from annotate.refused_jobs import fail_for
 from crowdspan.accounts.models import User
 from crowdspan.jobs import queue, runner
 from crowdspan.jobs.locks import Busy, give_up
@@ -70,7 +71,7 @@ def do_import(attempt: Attempt, scratch: Path) -> None:
             files = uploads.fetched(batch.upload, scratch)
             _import(batch, Incoming(Intake(files, Reading(**batch.asked["reading"])), watch), watch)
     except Refusal as refusal:
-        attempt.fail([message.to_json() for message in refusal.messages])
+        fail_for(attempt, refusal)
         _clear_up(batch)
     except queue.Superseded:
         _clear_up(batch)

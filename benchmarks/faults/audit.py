@@ -32,6 +32,8 @@ def unfinished(install: Install) -> int:
 def audit(install: Install, users: Users) -> dict[str, Any]:
     """Every count under `wrong` should be 0."""
     jobs = rows(install, "SELECT task, status, attempt FROM jobs_job")
+    failed = rows(install, "SELECT task, attempt, errors FROM jobs_job WHERE status = 'failed'")
+    print(*(f"Failed: {job}" for job in failed), sep="\n")
     wrong = {
         "stuck_jobs": unfinished(install),
         "jobs_failed_early": sum(status == "failed" and n < TRIES for _, status, n in jobs),

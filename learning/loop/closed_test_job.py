@@ -11,6 +11,7 @@ from annotate.labels import LabelSet
 from annotate.messages import Message, Refusal
 from annotate.models import Project
 from annotate.quality.corrections import Correction, corrections_of
+from annotate.refused_jobs import fail_for
 from annotate.review import UNREVIEWED
 from annotate.spans.records import HELD_OUT, TRUSTED_SPLITS
 from crowdspan.jobs.queue import Attempt
@@ -28,7 +29,7 @@ def run_closed_test(attempt: Attempt, scratch: Path) -> None:
         _check_untainted(test.model)
         model = load(test.model)
     except Refusal as refusal:
-        attempt.fail([message.to_json() for message in refusal.messages])
+        fail_for(attempt, refusal)
         return
     refresh_consensus(project=project)
     labels = LabelSet.of(project)

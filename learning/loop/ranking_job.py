@@ -7,6 +7,7 @@ from django.db.models import Q
 from annotate import priorities
 from annotate.messages import Refusal
 from annotate.quality.uncertainty import uncertainty
+from annotate.refused_jobs import fail_for
 from crowdspan.jobs.queue import Attempt
 from crowdspan.jobs.turns import FIRST, Turns
 from learning.loop.models import Ranking
@@ -22,7 +23,7 @@ def rank(attempt: Attempt, scratch: Path) -> None:
     try:
         model = load(ranking.model)
     except Refusal as refusal:
-        attempt.fail([message.to_json() for message in refusal.messages])
+        fail_for(attempt, refusal)
         return
     usual, turns, size = priorities.usual_length(project), Turns(), FIRST
     progress = {"done": 0, "documents": unread.count()}

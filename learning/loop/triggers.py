@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from annotate.messages import Message, Refusal
 from annotate.models import Answer, Project
+from annotate.refused_jobs import fail_for
 from annotate.spans.records import HELD_OUT
 from crowdspan.jobs.models import Job
 from crowdspan.jobs.queue import Attempt, enqueue
@@ -79,7 +80,7 @@ def start_triggered(attempt: Attempt, scratch: Path) -> None:
             run = start_run(project=project, options=options, unattended=True)
     except Refusal as refusal:
         if refusal.codes not in (["nothing_new"], ["run_under_way"]):
-            attempt.fail([message.to_json() for message in refusal.messages])
+            fail_for(attempt, refusal)
             return
     with attempt.succeeding():
         Trigger.objects.filter(pk=trigger.pk).update(run=run)

@@ -1,6 +1,8 @@
 """Loading and saving a Hugging Face encoder. No code that comes with a model is ever run."""
 
 import json
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -48,8 +50,15 @@ def pretrained_transformer(name: str, *, tuned: bool) -> Transformer:
 
 
 def save_transformer(transformer: Transformer, folder: Path) -> None:
-    with _quiet():
-        transformer.model.save_pretrained(folder, max_shard_size="1000GB")
+    from safetensors import SafetensorError
+
+    try:
+        with _quiet():
+            transformer.model.save_pretrained(folder, max_shard_size="1000GB")
+    except SafetensorError as error:  # it gives the system's error only in words
+        if not (number := re.search(r"\(os error (\d+)\)", str(error))):
+            raise
+        raise OSError(int(number[1]), os.strerror(int(number[1]))) from error
     (folder / "tokenizer.json").write_text(transformer.pieces.tokenizer.to_str(), "utf-8")
 
 

@@ -8,7 +8,7 @@ from crowdspan.store import Unreachable
 
 
 def outage(error: BaseException | None) -> str | None:
-    """What is out: `database`, `storage` or `disk`."""
+    """What is out: `database`, `storage` or `disk`. What the error was raised from counts."""
     if isinstance(error, OperationalError | InterfaceError):
         return "database"
     # psycopg2 has no narrower kind for a connection that breaks in the middle of a reply.
@@ -18,4 +18,4 @@ def outage(error: BaseException | None) -> str | None:
         return "storage"
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return "disk"
-    return None
+    return None if error is None else outage(error.__cause__)

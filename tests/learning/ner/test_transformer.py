@@ -1,8 +1,10 @@
 """Hugging Face encoders, with a tiny random one that is built here."""
 
+import errno
 import hashlib
 import json
 import random
+import resource
 import shutil
 from itertools import pairwise
 
@@ -14,7 +16,7 @@ from annotate.spans.scores import score
 from learning.ner.archive import write_archive
 from learning.ner.model import Model
 from learning.ner.pieces import Pieces
-from learning.ner.pretrained import pretrained_transformer
+from learning.ner.pretrained import pretrained_transformer, save_transformer
 from learning.ner.transformer import NORM
 from learning.ner.vocabulary import Vocabulary
 from tests.learning.ner.corpus import FILLER, NAMES, crowd, curated, run, sentence
@@ -146,6 +148,19 @@ def test_a_model_keeps_its_encoder_and_needs_it_no_more(encoder, tmp_path, metho
     assert [bool(value.any()) for value in learnt] == [True] * (2 if method == "dcner" else 1)
     texts = ["", sentence(random.Random(0), 50)[0], *texts[:2]]
     assert_same(model.predict(texts), [model.predict([text])[0] for text in texts], 1e-3)
+
+
+def test_weights_that_find_no_room_give_the_systems_error(encoder, tmp_path):
+    transformer = pretrained_transformer(str(encoder), tuned=False)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    room = (encoder / "model.safetensors").stat().st_size // 2
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        with pytest.raises(OSError, match=rf"\[Errno {errno.EFBIG}\]"):
+            save_transformer(transformer, tmp_path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (tmp_path / "config.json").exists()  # so it was the weights that failed
 
 
 def test_a_tuned_run_resumes_to_the_same_weights(encoder, tmp_path, monkeypatch):
