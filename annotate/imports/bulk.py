@@ -37,9 +37,13 @@ def at_full_speed() -> Iterator[None]:
             for name, value in PRAGMAS.items():
                 cursor.execute(f"PRAGMA {name} = {value}")
             yield
-        finally:
-            for name, value in before.items():
-                cursor.execute(f"PRAGMA {name} = {value}")
+        except BaseException:
+            # An interrupt just after BEGIN leaves a transaction that Django does not know of.
+            # Closing ends that as well as the settings.
+            connection.close()
+            raise
+        for name, value in before.items():
+            cursor.execute(f"PRAGMA {name} = {value}")
 
 
 def encoded(value: Any) -> str:
