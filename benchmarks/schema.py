@@ -38,6 +38,7 @@ def fill(install: Install) -> None:
     install.load("news", [*learnable(), *texts(500)])
     install.load("spare", texts(1))
     install.run("train", "news", "--epochs", 2)
+    install.run("train", "news", "--epochs", 1, "--no-activate")  # to compare it with
     install.run("token", "ann", "--create", "--project", "news", "--role", "annotator")
 
 

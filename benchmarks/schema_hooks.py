@@ -11,6 +11,7 @@ from collections import Counter
 from itertools import count
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import requests
 import schemathesis
@@ -119,6 +120,7 @@ def body_of(operation: str) -> dict[str, Any]:
 
 made_imports: dict[str, int] = {}
 PLAIN = {"slug": "news", "id": 1, "version": 1}
+MODELS = {"model": 1, "against": 2}
 
 
 @schemathesis.hook
@@ -143,9 +145,12 @@ def before_call(context: Any, case: Any, kwargs: Any) -> None:
     if isinstance(case.body, dict):
         values = body_of(operation)
         case.body.update({key: values[key] for key in case.body.keys() & values.keys()})
+        if operation == "erase_person":
+            case.body.update(name="ann", dry_run=True)  # the routes for members need that person
+            case.body.pop("project", None)
     if case.query:
         case.query.pop("cursor", None)
-        case.query.update(dict.fromkeys(case.query.keys() & {"against", "model"}, 1))
+        case.query.update({key: MODELS[key] for key in case.query.keys() & MODELS.keys()})
 
 
 @schemathesis.hook
@@ -154,5 +159,6 @@ def after_call(context: Any, case: Any, response: Any) -> None:
     with Path(LOG).open("a") as log:
         print(operation, response.status_code, file=log)
     if response.status_code == 202 and operation.startswith("start_"):  # no need to do them all
-        address = response.headers["location"][0].partition("?")[0]
+        # Tagging is followed at the address that started it, and gives no other.
+        address = urlsplit(response.headers.get("location", [response.request.url])[0]).path
         session.post(f"{URL}{address}cancel/", timeout=60)
