@@ -116,6 +116,7 @@ def test_a_job_that_keeps_killing_its_worker_waits_longer_and_then_fails():
         (Unreachable("no answer"), 1, "queued", []),
         (Unreachable("no answer"), None, "failed", ["outage"]),
         (ValueError("a fault of ours"), 1, "failed", ["crashed"]),
+        (Job.DoesNotExist("a row that should be there"), 1, "failed", ["crashed"]),
     ],
 )
 def test_only_a_workers_passing_trouble_is_tried_again(monkeypatch, cause, holder, status, codes):
@@ -126,6 +127,13 @@ def test_only_a_workers_passing_trouble_is_tried_again(monkeypatch, cause, holde
     runner.run_here(queue.claim(queue.enqueue("x"), holder))
     job = Job.objects.get()
     assert (job.status, [error["code"] for error in job.errors]) == (status, codes)
+
+
+def test_a_job_that_is_deleted_as_it_starts_logs_no_crash(caplog):
+    attempt = queue.claim(queue.enqueue("report"), holder=1)
+    Job.objects.all().delete()
+    runner.run_here(attempt)
+    assert caplog.text == ""
 
 
 def test_a_command_that_waits_for_workers_outlasts_the_database(monkeypatch, capsys):

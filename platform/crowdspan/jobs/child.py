@@ -2,7 +2,6 @@
 
 import os
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from crowdspan.bootstrap import set_up
@@ -12,14 +11,13 @@ from crowdspan.processes import end_with_parent
 def main(job_id: str, number: str, scratch: str) -> None:
     end_with_parent()
     set_up()
-    from crowdspan.jobs.queue import Attempt, Superseded
-    from crowdspan.jobs.runner import note_setback, task_of
+    from crowdspan.jobs.queue import Attempt
+    from crowdspan.jobs.runner import note_setback, perform
     from crowdspan.outages import outage
 
     attempt = Attempt(int(job_id), int(number))
     try:
-        with suppress(Superseded):
-            task_of(attempt)(attempt, Path(scratch))
+        perform(attempt, Path(scratch))
     except Exception as cause:
         if not outage(cause):
             raise

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django.conf import settings
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import Error, connection
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext_noop
@@ -33,6 +34,16 @@ OUTAGE = error(
 
 def task_of(attempt: Attempt) -> Callable[[Attempt, Path], None]:
     return import_string(TASKS[Job.objects.get(pk=attempt.job_id).task].path)
+
+
+def perform(attempt: Attempt, scratch: Path) -> None:
+    """It is no error that the job was cancelled, or deleted with its project."""
+    try:
+        with suppress(Superseded):
+            task_of(attempt)(attempt, scratch)
+    except ObjectDoesNotExist:
+        if attempt.beat():
+            raise
 
 
 def scratch_folder() -> TemporaryDirectory[str]:
@@ -71,8 +82,8 @@ def run(attempt: Attempt, on_beat: Callable[[], None] = lambda: None) -> None:
 def run_here(attempt: Attempt) -> None:
     """A light task. Whatever goes wrong in it fails the job, and spares the caller."""
     try:
-        with scratch_folder() as scratch, beating(attempt), suppress(Superseded):
-            task_of(attempt)(attempt, Path(scratch))
+        with scratch_folder() as scratch, beating(attempt):
+            perform(attempt, Path(scratch))
     except Exception as cause:
         if outage(cause):
             note_setback(attempt, cause)
